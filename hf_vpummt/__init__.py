@@ -1,0 +1,1 @@
+"""Learn to translate without parallel text, with pictures as the bridge."""

@@ -1,0 +1,45 @@
+"""The `vpummt` command. Each module here is one subcommand, with `add_arguments(parser)` and `run(args)`."""
+
+import argparse
+import importlib
+import logging
+import sys
+from collections.abc import Sequence
+
+from ..errors import InputError
+from ..version import __version__
+
+COMMANDS = {
+    "demo": "train on a small synthetic corpus and show its translations",
+    "prepare": "build unpaired halves and evaluation sets from public data",
+    "extract": "turn a folder of pictures into a feature store",
+    "lexicon": "induce a dictionary from two unpaired corpora",
+    "train": "train a translator",
+    "translate": "translate a file or standard input, line by line",
+    "score": "score translations against references",
+    "evaluate": "score models, test whether pictures matter and write a report",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser(prog="vpummt", description="Learn to translate with pictures as the bridge.")
+    parser.add_argument("--version", action="version", version=__version__)
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=summary)
+        if argv and argv[0] == name:  # Import only the chosen command: torch takes seconds.
+            command = importlib.import_module(f"{__name__}.{name}")
+            command.add_arguments(subparser)
+    args = parser.parse_args(argv)
+
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("hf_vpummt").setLevel(logging.INFO)
+    try:
+        command.run(args)
+    except (InputError, OSError) as error:
+        print(f"vpummt {args.command}: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,17 @@
+"""Script normalisation, shared by the readers, the tokenizer and the metrics."""
+
+import re
+import unicodedata
+
+# Byte-order and direction marks, soft hyphens and zero-width spaces. Joiners stay: they change spelling.
+_INVISIBLE = re.compile("[\ufeff\u061c\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\u00ad]")
+_PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]+")
+
+
+def clean_text(text: str) -> str:
+    """Give one spelling to text that looks the same: composed accents, plain letters and single spaces."""
+    if not text.isascii():
+        text = _INVISIBLE.sub("", text)
+        text = _PRESENTATION_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), text)
+        text = unicodedata.normalize("NFC", text)
+    return " ".join(text.split())

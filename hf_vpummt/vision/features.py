@@ -1,0 +1,37 @@
+"""What a picture is to the model: rows of features, and a record of where they came from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import torch
+
+
+@dataclass(frozen=True)
+class FeatureSpec:
+    """One kind of feature. A store and a model each record a list of these, in the order of the rows."""
+
+    kind: str  # "region", "grid" or "global"
+    count: int
+    dim: int
+    backbone: str | None = None  # None for imported features, which cannot be computed from a raw picture
+    preprocessing: dict[str, Any] = field(default_factory=dict)
+    num_labels: int = 0  # the detector's classes
+
+
+class Picture(NamedTuple):
+    """The rows of every spec, one after another. Narrower features are padded with zeros to the widest."""
+
+    features: torch.Tensor  # [regions, dim]; a row of zeros is absent
+    boxes: torch.Tensor  # [regions, 4]: left, top, right and bottom, from 0 to 1
+    labels: torch.Tensor  # [regions]: the detector's class, or -100
+    scores: torch.Tensor  # [regions]: the detector's confidence, or 1
+
+
+def stack_pictures(pictures: Sequence[Picture | None]) -> Picture | None:
+    """Add a batch dimension, with zeros for rows that have no picture. None if no row has one."""
+    first = next((picture for picture in pictures if picture is not None), None)
+    if first is None:
+        return None
+    absent = Picture(*map(torch.zeros_like, first))._replace(labels=torch.full_like(first.labels, -100))
+    return Picture(*map(torch.stack, zip(*(picture or absent for picture in pictures), strict=True)))
