@@ -1,0 +1,20 @@
+"""Where to compute, and in what precision."""
+
+import torch
+
+
+def default_device() -> torch.device:
+    """The accelerator if one works, or else the CPU."""
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def fast_dtype(device: torch.device | str) -> torch.dtype:
+    """bfloat16 where the hardware has instructions for it. Emulated, it is slower than float32."""
+    match torch.device(device).type:
+        case "cuda":
+            native = torch.cuda.is_bf16_supported(including_emulation=False)
+        case "cpu":
+            native = any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16", "bf16")))
+        case _:
+            native = False
+    return torch.bfloat16 if native else torch.float32
