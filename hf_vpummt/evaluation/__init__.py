@@ -1,0 +1,1 @@
+"""Metrics, significance, picture probes, reports and human evaluation."""

@@ -1,0 +1,113 @@
+"""Every metric in one shape: numbers for each sentence, and a score from their sums. Resampling needs no more."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from sacrebleu.metrics import BLEU, CHRF
+from sacrebleu.metrics.base import Metric as SacreMetric
+
+from ..errors import InputError
+from ..version import __version__
+from . import gender, meteor, ribes
+from .protocols import Protocol
+from .references import References, pair_references
+from .ter import FastTER
+
+TITLES = {"bleu": "BLEU", "chrf": "chrF", "ter": "TER", "ribes": "RIBES", "meteor": "METEOR", "gender": "Gender"}
+LOWER_IS_BETTER = {"ter"}
+
+
+class Metric(NamedTuple):
+    count: Callable[[str, list[str]], Sequence[float]]  # from one hypothesis and its references
+    score: Callable[[list[float]], float]  # from the sums of those counts; NaN where there was nothing to judge
+    settings: Callable[[], str]
+
+    def statistics(self, hypotheses: Sequence[str], references: list[list[str]]) -> np.ndarray:
+        """[sentences, counts]"""
+        return np.array([self.count(*line) for line in zip(hypotheses, references, strict=True)], dtype=float)
+
+
+def corpus_score(
+    metric: str, hypotheses: Sequence[str], references: References, lang: str, protocol: str = "standard"
+) -> float:
+    """One score, without an interval. Each item of `references` is a sentence's reference, or a list of them."""
+    scorer = build_metric(metric, Protocol(lang, protocol))
+    return scorer.score(scorer.statistics(hypotheses, pair_references(hypotheses, references)).sum(0).tolist())
+
+
+def sentence_bleu(hypotheses: Sequence[str], references: list[list[str]], protocol: Protocol) -> list[float]:
+    """sacreBLEU's sentence-level BLEU, which leaves out the n-gram orders that a short sentence lacks."""
+    bleu = _from_sacrebleu(BLEU(tokenize="none", effective_order=True), protocol.split)
+    return list(map(bleu.score, bleu.statistics(hypotheses, references).tolist()))
+
+
+def available_metrics(lang: str) -> list[str]:
+    supported = {"meteor": meteor.find_stemmer(lang) is not None, "gender": lang in gender.PRONOUNS}
+    return [name for name in TITLES if supported.get(name, True)]
+
+
+def build_metric(name: str, protocol: Protocol) -> Metric:
+    if name not in (available := available_metrics(protocol.lang)):
+        raise InputError(f"there is no metric {name!r} for {protocol.lang}; choose from {', '.join(available)}")
+    if name == "bleu":
+        bleu = BLEU(tokenize="none", lowercase=protocol.name == "paper")
+        return _from_sacrebleu(bleu, protocol.split, lambda text: text.replace("tok:none", protocol.signature))
+    if name in ("chrf", "ter"):
+        return _chrf_or_ter(name, protocol)
+    if name == "ribes":
+        return _best_reference_mean(ribes.sentence_ribes, protocol, f"alpha:{ribes.ALPHA}|beta:{ribes.BETA}")
+    if name == "meteor":
+        sentence_meteor = partial(meteor.sentence_meteor, stemmer=meteor.find_stemmer(protocol.lang))
+        settings = f"match:exact+snowball|synonyms:no|alpha:{meteor.ALPHA}|beta:{meteor.BETA}|gamma:{meteor.GAMMA}"
+        return _best_reference_mean(sentence_meteor, protocol, settings)
+    return Metric(
+        lambda hypothesis, references: gender.count_pronouns(hypothesis, references[0], protocol.lang),
+        percentage,
+        lambda: "pronouns:singular|ref:first",
+    )
+
+
+def signature(metric: Metric, protocol: Protocol, references: Iterable[list[str]]) -> str:
+    """All that a reader needs to repeat a score."""
+    counts = set(map(len, references))
+    nrefs = counts.pop() if len(counts) == 1 else "var"
+    return f"nrefs:{nrefs}|{metric.settings()}|lang:{protocol.lang}|protocol:{protocol.name}|vpummt:{__version__}"
+
+
+def percentage(sums: list[float]) -> float:
+    part, whole = sums
+    return 100 * part / whole if whole else math.nan
+
+
+def _chrf_or_ter(name: str, protocol: Protocol) -> Metric:
+    # Both have their own treatment of raw text, but TER's cannot find the words of a script without spaces.
+    is_paper = protocol.name == "paper"
+    is_asian = not is_paper and protocol.tokenize == "zh"
+    metric = CHRF(lowercase=is_paper) if name == "chrf" else FastTER(normalized=is_asian, asian_support=is_asian)
+    if is_paper or (name == "ter" and protocol.tokenize in ("ja-mecab", "char")):
+        return _from_sacrebleu(metric, protocol.split, lambda text: f"pre{protocol.signature}|{text}")
+    return _from_sacrebleu(metric, str)
+
+
+def _from_sacrebleu(metric: SacreMetric, prepare: Callable[[str], str], amend: Callable[[str], str] = str) -> Metric:
+    """Reach sacreBLEU's sentence statistics by the methods that its own significance tests use."""
+
+    def count(hypothesis: str, references: list[str]) -> list[float]:
+        hypothesis, *references = (metric._preprocess_segment(prepare(text)) for text in (hypothesis, *references))
+        return metric._compute_segment_statistics(hypothesis, metric._extract_reference_info(references))
+
+    def settings() -> str:
+        return amend(metric._SIGNATURE_TYPE({**vars(metric), "num_refs": None}).format())
+
+    return Metric(count, lambda sums: metric._compute_score_from_stats(sums).score, settings)
+
+
+def _best_reference_mean(compare: Callable[[list[str], list[str]], float], protocol: Protocol, settings: str) -> Metric:
+    def count(hypothesis: str, references: list[str]) -> tuple[float, int]:
+        words = protocol.words(hypothesis)
+        return max(compare(words, protocol.words(reference)) for reference in references), 1
+
+    return Metric(count, percentage, lambda: f"case:lc|{protocol.signature}|{settings}")

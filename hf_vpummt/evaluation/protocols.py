@@ -1,0 +1,92 @@
+"""How text is cut into words before it is scored."""
+
+import unicodedata
+from collections.abc import Callable
+from functools import cache, cached_property
+from importlib.metadata import version
+
+from sacrebleu.metrics import BLEU
+
+from ..errors import InputError
+from .languages import parse_language
+
+PROTOCOLS = ("standard", "paper")
+TOKENIZERS = ("13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "none")  # those of sacreBLEU that need no download
+
+# Any other script gets `intl`: `13a` knows only ASCII punctuation, so it would leave "،" or "।" on its word.
+_TOKENIZER_OF_SCRIPT = {
+    **dict.fromkeys(["Latn", "Cyrl", "Grek"], "13a"),
+    **dict.fromkeys(["Hans", "Hant"], "zh"),
+    **dict.fromkeys(["Thai", "Khmr", "Laoo", "Mymr"], "char"),
+    "Jpan": "ja-mecab",
+    "Kore": "ko-mecab",
+}
+
+Splitter = Callable[[str], str]
+
+
+class Protocol:
+    """The preparation that every metric shares, for one target language.
+
+    `standard` hands sacreBLEU the text as it is. `paper` lower-cases and tokenises it first, as Multi30k does.
+    `tokenize` names a sacreBLEU tokeniser to use in place of the protocol's own.
+    """
+
+    def __init__(self, lang: str, name: str = "standard", tokenize: str | None = None) -> None:
+        if name not in PROTOCOLS:
+            raise InputError(f"no protocol is called {name!r}; choose from {', '.join(PROTOCOLS)}")
+        if tokenize and tokenize not in TOKENIZERS:
+            raise InputError(f"no tokeniser is called {tokenize!r}; choose from {', '.join(TOKENIZERS)}")
+        self.name = name
+        self.lang, script = parse_language(lang)
+        self.tokenize = tokenize or _TOKENIZER_OF_SCRIPT.get(script, "intl")
+        if name == "paper" and not tokenize:
+            self.tokenize = {"13a": "moses", "intl": "moses", "zh": "jieba"}.get(self.tokenize, self.tokenize)
+        self.split = cache(self._split)
+
+    @property
+    def signature(self) -> str:
+        return f"tok:{self._tokenizer[1]}"
+
+    def words(self, text: str) -> list[str]:
+        """Lower-cased words, which RIBES and METEOR compare under either protocol."""
+        return self.split(text).lower().split()
+
+    def _split(self, text: str) -> str:
+        return self._tokenizer[0](text.lower() if self.name == "paper" else text.rstrip())
+
+    @cached_property
+    def _tokenizer(self) -> tuple[Splitter, str]:
+        if self.tokenize == "moses":
+            return _moses("en" if self.lang == "ug" else self.lang)
+        if self.tokenize == "jieba":
+            return _jieba()
+        try:
+            tokenizer = BLEU(tokenize=self.tokenize).tokenizer
+        except RuntimeError:
+            extra = self.tokenize.removesuffix("-mecab")
+            raise InputError(
+                f"the {self.tokenize} tokeniser is not installed; "
+                f"run pip install 'hf-vpummt[{extra}]' or score characters with --tokenize char"
+            ) from None
+        return tokenizer, tokenizer.signature()
+
+
+def _moses(lang: str) -> tuple[Splitter, str]:
+    from sacremoses import MosesPunctNormalizer, MosesTokenizer  # slower to import than a test set is to score
+
+    normalizer, tokenizer = MosesPunctNormalizer(lang), MosesTokenizer(lang)
+
+    def split(text: str) -> str:
+        return tokenizer.tokenize(normalizer.normalize(text), escape=False, return_str=True)
+
+    return split, f"sacremoses-{version('sacremoses')}-{lang}"
+
+
+def _jieba() -> tuple[Splitter, str]:
+    import rjieba
+
+    def split(text: str) -> str:
+        return " ".join(rjieba.cut(unicodedata.normalize("NFKC", text), hmm=False))
+
+    return split, f"nfkc-rjieba-{version('rjieba')}-nohmm"

@@ -1,0 +1,39 @@
+"""Scores as text for a terminal."""
+
+from collections.abc import Sequence
+
+from .metrics import TITLES
+from .significance import Score, Scores
+
+
+def format_scores(scores: Scores) -> str:
+    """A row for each metric and system."""
+    rows = [["Metric", "System", "Score", "95% interval", "p"]]
+    for metric in next(iter(scores.values())):
+        for system, by_metric in scores.items():
+            score = by_metric[metric]
+            rows.append([title(metric), system, f"{score.value:.2f}", format_interval(score), format_p_value(score)])
+    return align_columns(rows)
+
+
+def format_signatures(scores: Scores) -> str:
+    return align_columns([[title(name), score.signature] for name, score in next(iter(scores.values())).items()])
+
+
+def format_interval(score: Score) -> str:
+    return "" if score.low is None else f"{score.low:.2f} to {score.high:.2f}"
+
+
+def format_p_value(score: Score) -> str:
+    return "" if score.p_value is None else f"{score.p_value:.3g}" if score.p_value < 0.0005 else f"{score.p_value:.3f}"
+
+
+def title(metric: str) -> str:
+    return TITLES.get(metric, metric.capitalize())
+
+
+def align_columns(rows: Sequence[Sequence[str]]) -> str:
+    """Pad the cells, and leave out the columns that hold only a heading."""
+    columns = [column for column in zip(*rows, strict=True) if any(column[1:] or column)]
+    padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
+    return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True))
