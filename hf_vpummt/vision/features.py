@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import torch
+from torch.nn.functional import pad
 
 
 @dataclass(frozen=True)
@@ -35,3 +36,21 @@ def stack_pictures(pictures: Sequence[Picture | None]) -> Picture | None:
         return None
     absent = Picture(*map(torch.zeros_like, first))._replace(labels=torch.full_like(first.labels, -100))
     return Picture(*map(torch.stack, zip(*(picture or absent for picture in pictures), strict=True)))
+
+
+def plain_rows(features: torch.Tensor, boxes: torch.Tensor) -> Picture:
+    """Rows that no detector has labelled."""
+    return Picture(features, boxes, torch.full((len(features),), -100), torch.ones(len(features)))
+
+
+def grid_boxes(side: int) -> torch.Tensor:
+    """The cells of a square grid, row by row. A side of 1 is the whole picture."""
+    top_left = torch.cartesian_prod(torch.arange(side), torch.arange(side)).flip(1)
+    return torch.cat([top_left, top_left + 1], dim=1) / side
+
+
+def join_rows(parts: Sequence[Picture]) -> Picture:
+    """One picture from its rows of each spec."""
+    dim = max(part.features.shape[1] for part in parts)
+    padded = (part._replace(features=pad(part.features, (0, dim - part.features.shape[1]))) for part in parts)
+    return Picture(*map(torch.cat, zip(*padded, strict=True)))

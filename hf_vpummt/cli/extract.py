@@ -1,0 +1,63 @@
+"""`vpummt extract`: pictures, or features computed elsewhere, to a feature store."""
+
+import argparse
+import logging
+from pathlib import Path
+
+from ..data.lines import read_lines
+from ..errors import InputError
+from ..vision import importing
+from ..vision.backbones import DEFAULT_BACKBONE, feature_specs
+from ..vision.extraction import extract_features
+from ..vision.names import PICTURE_SUFFIXES, without_caption_id
+from ..vision.pictures import list_files
+from ..vision.store import FeatureStore
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("source", metavar="PICTURES", type=Path, help="a folder of pictures or of .pkl detections, or a .npy or .npz")
+    add("--out", metavar="FEATURES", type=Path, required=True, help="the store to create or bring up to date")
+    add(
+        "--backbone",
+        metavar="ID[:OPTIONS]",
+        action="append",
+        help=f"a Hub id or folder, such as microsoft/resnet-50:grid=7; repeat to combine (default: {DEFAULT_BACKBONE})",
+    )
+    add("--image-list", metavar="FILE", help="one name a line: the pictures to extract, or the rows of an array")
+    add("--encoding", default="utf-8", help="of the list (default: %(default)s)")
+    add = parser.add_argument_group("importing features").add_argument
+    add("--kind", choices=["region", "grid", "global"], help="what an array holds (default: judged by its shape)")
+    add("--regions", type=int, default=importing.REGIONS, help="detections to keep (default: %(default)s)")
+    add("--num-labels", type=int, default=importing.OPEN_IMAGES_LABELS, help="detector classes (default: %(default)s)")
+
+
+def run(args: argparse.Namespace) -> None:
+    store = _build_store(args)
+    logger.info(f"{args.out} holds the features of {len(store):,} pictures")
+
+
+def _build_store(args: argparse.Namespace) -> FeatureStore:
+    names = None
+    if args.image_list:
+        names = [without_caption_id(line.strip()) for line in read_lines(args.image_list, args.encoding)]
+        while names and not names[-1]:
+            names.pop()
+    is_array = args.source.suffix.lower() in importing.ARRAY_SUFFIXES
+    if not is_array and not _holds_only_detections(args.source):
+        return extract_features(args.source, args.out, args.backbone and feature_specs(args.backbone), names)
+    if args.backbone:
+        raise InputError(f"{args.source}: holds features already; leave out --backbone")
+    if not is_array:
+        if args.regions < 1:
+            raise InputError("--regions must be at least 1")
+        return importing.import_detections(args.source, args.out, args.regions, args.num_labels)
+    if names is None:
+        raise InputError(f"{args.source}: name the picture of each row with --image-list")
+    return importing.import_array(args.source, names, args.out, args.kind)
+
+
+def _holds_only_detections(folder: Path) -> bool:
+    return not any(list_files(folder, PICTURE_SUFFIXES)) and any(list_files(folder, importing.PICKLE_SUFFIXES))

@@ -1,0 +1,184 @@
+"""The kinds of vision network that can be a backbone: how each loads, and where its outputs lie."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from torch.nn.functional import adaptive_avg_pool2d
+
+from ..errors import InputError
+from .features import FeatureSpec, Picture, grid_boxes, plain_rows
+
+
+class Network:
+    """A backbone that gives one vector for the picture and a map of its parts. Weights load on first use."""
+
+    defaults = {"global": 1, "grid": 3}  # the kinds of row that it offers, and their settings
+    loader = "AutoModel"
+    num_labels = 0
+
+    def __init__(self, name: str, config: Any) -> None:
+        self.name, self.config = name, config
+
+    @property
+    def size(self) -> int:
+        return 224
+
+    @property
+    def dim(self) -> int:
+        return self.config.hidden_size
+
+    def most(self, kind: str, size: int) -> int:
+        """The highest setting for a kind of row."""
+        return size // self.stride if kind == "grid" else 1
+
+    @property
+    def stride(self) -> int:
+        return self.config.patch_size
+
+    def load(self, dtype: torch.dtype, **options: Any) -> torch.nn.Module:
+        verbosity = transformers.logging.get_verbosity()
+        transformers.logging.set_verbosity_error()  # Unused heads are expected, and missing weights refused below.
+        try:
+            model, report = getattr(transformers, self.loader).from_pretrained(
+                self.name, config=self.config, dtype=dtype, output_loading_info=True, **options
+            )
+        finally:
+            transformers.logging.set_verbosity(verbosity)
+        if missing := sorted(report["missing_keys"]):
+            raise InputError(f"{self.name}: has no weights for {missing[0]} and would be random; use another backbone")
+        return model.eval()
+
+    def rows(self, model: torch.nn.Module, pixels: torch.Tensor, specs: list[FeatureSpec]) -> list[list[Picture]]:
+        """For each spec, the rows of each picture."""
+        whole, parts = self._outputs(model, pixels)
+        rows = []
+        for spec in specs:
+            side = round(spec.count**0.5)
+            features = whole[:, None] if spec.kind == "global" else adaptive_avg_pool2d(parts.float(), side)
+            features = features if spec.kind == "global" else features.flatten(2).mT
+            boxes = grid_boxes(side)
+            rows.append([plain_rows(picture, boxes) for picture in features.float().cpu()])
+        return rows
+
+    def _outputs(self, model: torch.nn.Module, pixels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """[batch, dim] and [batch, dim, height, width]."""
+        tokens = model(pixels).last_hidden_state
+        return tokens[:, 0], self._patch_map(tokens, pixels)
+
+    def _patch_map(self, tokens: torch.Tensor, pixels: torch.Tensor) -> torch.Tensor:
+        side = pixels.shape[-1] // self.stride
+        return tokens[:, -side * side :].mT.unflatten(2, (side, side))
+
+
+class ViT(Network):
+    @property
+    def size(self) -> int:
+        return self.config.image_size
+
+    def load(self, dtype: torch.dtype, **options: Any) -> torch.nn.Module:
+        return super().load(dtype, add_pooling_layer=False)  # Checkpoints have no pooler.
+
+    def _outputs(self, model: torch.nn.Module, pixels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        tokens = model(pixels, interpolate_pos_encoding=True).last_hidden_state
+        return tokens[:, 0], self._patch_map(tokens, pixels)
+
+
+class SigLIP(Network):
+    def __init__(self, name: str, config: Any) -> None:
+        super().__init__(name, getattr(config, "vision_config", config))
+
+    @property
+    def size(self) -> int:
+        return self.config.image_size
+
+    def _outputs(self, model: torch.nn.Module, pixels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        output = model(pixels, interpolate_pos_encoding=True)
+        return output.pooler_output, self._patch_map(output.last_hidden_state, pixels)
+
+
+class ResNet(Network):
+    @property
+    def dim(self) -> int:
+        return self.config.hidden_sizes[-1]
+
+    @property
+    def stride(self) -> int:
+        return 2 ** (len(self.config.depths) + 1 + self.config.downsample_in_first_stage)
+
+    def _outputs(self, model: torch.nn.Module, pixels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        output = model(pixels)
+        return output.pooler_output.flatten(1), output.last_hidden_state
+
+
+class Detr(Network):
+    """A detector: its most confident queries are the regions."""
+
+    defaults = {"region": 36}
+    loader = "AutoModelForObjectDetection"
+
+    def __init__(self, name: str, config: Any) -> None:
+        super().__init__(name, config)
+        self.num_labels = config.num_labels
+        # timm needs torchvision, so transformers' own ResNet stands in for it.
+        self._from_timm = config.backbone_config.model_type == "timm_backbone"
+        if self._from_timm:
+            depths = _TIMM_DEPTHS.get(config.backbone_config.backbone)
+            if depths is None or config.dilation:
+                raise InputError(f"{name}: only DETR on a plain ResNet-50 or ResNet-101 is supported")
+            config.backbone_config = transformers.ResNetConfig(depths=depths, out_features=["stage4"])
+
+    @property
+    def size(self) -> int:
+        return 480
+
+    def most(self, kind: str, size: int) -> int:
+        return self.config.num_queries
+
+    def load(self, dtype: torch.dtype, **options: Any) -> torch.nn.Module:
+        return super().load(dtype, key_mapping=_TIMM_KEYS if self._from_timm else None)
+
+    def rows(self, model: torch.nn.Module, pixels: torch.Tensor, specs: list[FeatureSpec]) -> list[list[Picture]]:
+        output = model(pixels)
+        scores, labels = output.logits.float().softmax(-1)[..., :-1].max(-1)  # The last class is "no object".
+        centres, sides = output.pred_boxes.float().chunk(2, dim=-1)
+        boxes = torch.cat([centres - sides / 2, centres + sides / 2], dim=-1).clamp(0, 1)
+        ranking = scores.argsort(descending=True, stable=True)
+        pictures = torch.arange(len(pixels), device=ranking.device)[:, None]
+        ranked = [field[pictures, ranking].cpu() for field in (output.last_hidden_state.float(), boxes, labels, scores)]
+        return [list(map(Picture, *(field[:, : spec.count] for field in ranked))) for spec in specs]
+
+
+def _timm_keys() -> dict[str, str]:
+    keys = {r"\.model\.conv1\.": ".model.embedder.embedder.convolution."}
+    keys[r"\.model\.bn1\."] = ".model.embedder.embedder.normalization."
+    keys |= {rf"\.layer{stage + 1}\.": f".encoder.stages.{stage}.layers." for stage in range(4)}
+    keys |= {rf"\.conv{layer + 1}\.": f".layer.{layer}.convolution." for layer in range(3)}
+    keys |= {rf"\.bn{layer + 1}\.": f".layer.{layer}.normalization." for layer in range(3)}
+    return keys | {r"\.downsample\.0\.": ".shortcut.convolution.", r"\.downsample\.1\.": ".shortcut.normalization."}
+
+
+_TIMM_KEYS = _timm_keys()
+_TIMM_DEPTHS = {"resnet50": [3, 4, 6, 3], "resnet101": [3, 4, 23, 3]}
+_NETWORKS: dict[str, type[Network]] = {
+    "dinov2": Network,
+    "dinov2_with_registers": Network,
+    "vit": ViT,
+    "siglip": SigLIP,
+    "siglip_vision_model": SigLIP,
+    "resnet": ResNet,
+    "detr": Detr,
+}
+
+
+def find_network(name: str) -> Network:
+    """The backbone with this Hub id or in this folder. Reads its config only."""
+    try:
+        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+    except (OSError, ValueError) as error:
+        cause = "it holds no model" if Path(name).is_dir() else str(error).splitlines()[0]
+        raise InputError(f"{name}: cannot load this backbone ({cause}); give a Hub id or a model's folder") from None
+    if config.model_type not in _NETWORKS:
+        raise InputError(f"{name}: a {config.model_type} model cannot be a backbone; use one of {', '.join(_NETWORKS)}")
+    return _NETWORKS[config.model_type](name, config)
