@@ -1,7 +1,6 @@
 """Sources that `datasets` reads: Parquet, saved and Hub data sets, and `Dataset` objects."""
 
 import hashlib
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ import pyarrow
 from huggingface_hub.constants import HF_HOME
 
 from ..errors import InputError
+from .atomic import write_atomically
 from .rows import Row, require_columns
 
 # Pictures held inside a data set are written here once, named by their content.
@@ -68,8 +68,5 @@ def _as_name(picture: Any) -> Any:
 def _cached(content: bytes) -> str:
     path = PICTURE_CACHE / hashlib.sha256(content).hexdigest()[:32]
     if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(f".{os.getpid()}")
-        partial.write_bytes(content)
-        partial.replace(path)
+        write_atomically(path, content)
     return str(path)

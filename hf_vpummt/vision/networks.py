@@ -1,5 +1,7 @@
 """The kinds of vision network that can be a backbone: how each loads, and where its outputs lie."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ class Network:
 
     defaults = {"global": 1, "grid": 3}  # the kinds of row that it offers, and their settings
     loader = "AutoModel"
+    call_options: dict[str, Any] = {}
     num_labels = 0
 
     def __init__(self, name: str, config: Any) -> None:
@@ -38,14 +41,10 @@ class Network:
         return self.config.patch_size
 
     def load(self, dtype: torch.dtype, **options: Any) -> torch.nn.Module:
-        verbosity = transformers.logging.get_verbosity()
-        transformers.logging.set_verbosity_error()  # Unused heads are expected, and missing weights refused below.
-        try:
+        with _quiet():
             model, report = getattr(transformers, self.loader).from_pretrained(
                 self.name, config=self.config, dtype=dtype, output_loading_info=True, **options
             )
-        finally:
-            transformers.logging.set_verbosity(verbosity)
         if missing := sorted(report["missing_keys"]):
             raise InputError(f"{self.name}: has no weights for {missing[0]} and would be random; use another backbone")
         return model.eval()
@@ -56,15 +55,14 @@ class Network:
         rows = []
         for spec in specs:
             side = round(spec.count**0.5)
-            features = whole[:, None] if spec.kind == "global" else adaptive_avg_pool2d(parts.float(), side)
-            features = features if spec.kind == "global" else features.flatten(2).mT
+            features = whole[:, None] if spec.kind == "global" else _pooled(parts, side)
             boxes = grid_boxes(side)
             rows.append([plain_rows(picture, boxes) for picture in features.float().cpu()])
         return rows
 
     def _outputs(self, model: torch.nn.Module, pixels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """[batch, dim] and [batch, dim, height, width]."""
-        tokens = model(pixels).last_hidden_state
+        tokens = model(pixels, **self.call_options).last_hidden_state
         return tokens[:, 0], self._patch_map(tokens, pixels)
 
     def _patch_map(self, tokens: torch.Tensor, pixels: torch.Tensor) -> torch.Tensor:
@@ -73,16 +71,14 @@ class Network:
 
 
 class ViT(Network):
+    call_options = {"interpolate_pos_encoding": True}
+
     @property
     def size(self) -> int:
         return self.config.image_size
 
     def load(self, dtype: torch.dtype, **options: Any) -> torch.nn.Module:
         return super().load(dtype, add_pooling_layer=False)  # Checkpoints have no pooler.
-
-    def _outputs(self, model: torch.nn.Module, pixels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        tokens = model(pixels, interpolate_pos_encoding=True).last_hidden_state
-        return tokens[:, 0], self._patch_map(tokens, pixels)
 
 
 class SigLIP(Network):
@@ -150,6 +146,22 @@ class Detr(Network):
         return [list(map(Picture, *(field[:, : spec.count] for field in ranked))) for spec in specs]
 
 
+def _pooled(parts: torch.Tensor, side: int) -> torch.Tensor:
+    """[batch, side * side, dim]. On the CPU, since Apple's GPUs pool only by whole factors."""
+    return adaptive_avg_pool2d(parts.cpu().float(), side).flatten(2).mT
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """transformers warns of the heads and text towers that a backbone leaves unused."""
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        transformers.logging.set_verbosity(verbosity)
+
+
 def _timm_keys() -> dict[str, str]:
     keys = {r"\.model\.conv1\.": ".model.embedder.embedder.convolution."}
     keys[r"\.model\.bn1\."] = ".model.embedder.embedder.normalization."
@@ -175,7 +187,8 @@ _NETWORKS: dict[str, type[Network]] = {
 def find_network(name: str) -> Network:
     """The backbone with this Hub id or in this folder. Reads its config only."""
     try:
-        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        with _quiet():
+            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
     except (OSError, ValueError) as error:
         cause = "it holds no model" if Path(name).is_dir() else str(error).splitlines()[0]
         raise InputError(f"{name}: cannot load this backbone ({cause}); give a Hub id or a model's folder") from None

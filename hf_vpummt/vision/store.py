@@ -5,7 +5,6 @@ A shard is written once, atomically, and lists its own pictures. A later shard o
 
 import hashlib
 import json
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -17,6 +16,7 @@ from filelock import FileLock
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
+from ..data.atomic import write_atomically
 from ..errors import InputError
 from .features import FeatureSpec, Picture
 from .names import NameIndex
@@ -124,7 +124,7 @@ class StoreWriter:
         metadata = {"pictures": json.dumps(pictures), "removed": json.dumps(removed)}
         self._last_shard += 1
         shard = self._path / f"shard-{self._last_shard:06}.safetensors"
-        _write_atomically(shard, save(dict(zip(Picture._fields, columns, strict=False)), metadata))
+        write_atomically(shard, save(dict(zip(Picture._fields, columns, strict=False)), metadata))
 
 
 @contextmanager
@@ -137,7 +137,7 @@ def write_store(path: str | Path, specs: Sequence[FeatureSpec]) -> Iterator[Stor
             check_specs(specs, _read_specs(path), path)
         else:
             manifest = {"format_version": FORMAT_VERSION, "specs": [asdict(spec) for spec in specs]}
-            _write_atomically(path / MANIFEST, json.dumps(manifest, indent=2).encode())
+            write_atomically(path / MANIFEST, json.dumps(manifest, indent=2).encode())
         writer = StoreWriter(path)
         try:
             yield writer
@@ -160,7 +160,7 @@ def check_specs(expected: Specs, found: Specs, source: str | Path = "the feature
         )
         held_text = f"features with the preprocessing {held_text}"
     raise InputError(
-        f"{source} holds {held_text}, but {wanted_text} is needed; extract into a new folder, with a matching --backbone"
+        f"{source} holds {held_text}, but {wanted_text} is needed; extract to a new folder with a matching --backbone"
     )
 
 
@@ -191,15 +191,3 @@ def _shards(path: Path) -> list[Path]:
 
 def _digest(picture: Picture) -> str:
     return hashlib.sha256(b"".join(tensor.numpy().tobytes() for tensor in picture)).hexdigest()[:16]
-
-
-def _write_atomically(path: Path, content: bytes) -> None:
-    partial = path.with_name(".partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Public data sets, turned into the files that training and evaluation read."""

@@ -1,0 +1,56 @@
+"""The folder that `vpummt prepare` fills."""
+
+import json
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from ...errors import InputError
+from ...vision.names import without_caption_id
+from ...vision.pictures import PictureFolder
+from ..atomic import write_atomically
+from ..sources import Caption
+
+logger = logging.getLogger(__name__)
+
+
+class Output:
+    """Gathers files and writes them together, so that bad input leaves nothing behind.
+
+    With a folder of `pictures`, only the pictures in it are named.
+    """
+
+    def __init__(self, pictures: Path | None = None) -> None:
+        self._pictures = pictures and PictureFolder(pictures)
+        self._files: dict[str, list[str]] = {}
+        self._pictures_found = False
+
+    def add_lines(self, name: str, lines: Iterable[str]) -> None:
+        self._files[name] = list(lines)
+
+    def add_corpus(self, name: str, captions: Iterable[Caption]) -> None:
+        records = ({"text": text, "image": self._present(image)} for text, image in captions if text)
+        self.add_lines(f"{name}.jsonl", (json.dumps(record, ensure_ascii=False) for record in records))
+
+    def add_aligned(self, name: str, texts: Mapping[str, Sequence[str]], pictures: Sequence[str]) -> None:
+        """A file for each language, and their picture list."""
+        for language, lines in texts.items():
+            self.add_lines(f"{name}.{language}", lines)
+        self.add_lines(f"{name}.images", (self._present(picture) or "" for picture in pictures))
+
+    def write(self, folder: Path) -> None:
+        if self._pictures and not self._pictures_found:
+            raise InputError(f"{self._pictures.path}: holds none of this data set's pictures; check --images")
+        contents = {folder / name: "".join(f"{x}\n" for x in lines).encode() for name, lines in self._files.items()}
+        for path, content in contents.items():  # Files left from another split would overlap with the new halves.
+            if path.exists() and path.read_bytes() != content:
+                raise InputError(f"{path}: exists with other content; choose a new --out folder")
+        for path, content in contents.items():
+            write_atomically(path, content)
+            logger.info("%s: %s lines", path, format(content.count(b"\n"), ","))
+
+    def _present(self, name: str | None) -> str | None:
+        if not name or (self._pictures and not self._pictures.find(name)):
+            return None
+        self._pictures_found = True
+        return without_caption_id(name)
