@@ -18,6 +18,7 @@ COMMANDS = {
     "translate": "translate a file or standard input, line by line",
     "score": "score translations against references",
     "evaluate": "score models, test whether pictures matter and write a report",
+    "human": "export a blinded sheet for human raters, or summarise filled ones",
 }
 
 

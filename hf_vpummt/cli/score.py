@@ -1,27 +1,38 @@
+"""`vpummt score`: files of translations against their references. Imports neither torch nor transformers."""
+
 import argparse
 import json
-from dataclasses import asdict
 from pathlib import Path
 
-from ..evaluation.protocols import Protocol
-from ..evaluation.references import read_aligned
-from ..evaluation.scores import score_systems
-from ..evaluation.tables import format_scores, format_signatures
+from ..evaluation.evaluation_set import EvaluationSet, find_pictures
+from ..evaluation.options import add_scoring_options, build_scorer, check_picture_options
+from ..evaluation.results import Results
+from ..evaluation.systems import name_systems, read_translations
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("hypotheses", type=Path)
-    parser.add_argument("references", type=Path, nargs="+")
-    parser.add_argument("--lang", required=True)
-    parser.add_argument("--protocol", default="standard")
-    parser.add_argument("--json", action="store_true")
+    parser.add_argument("hypotheses", type=Path, help="translations, one a line")
+    parser.add_argument("references", type=Path, nargs="+", help="one file of references, or several")
+    parser.add_argument("--lang", required=True, help="the ISO 639 code of their language")
+    parser.add_argument("--report", type=Path, metavar="FILE", help="also write an HTML report")
+    parser.add_argument("--source", type=Path, metavar="FILE", help="source sentences to show in the report")
+    add_scoring_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    hypotheses, *references = read_aligned([args.hypotheses, *args.references])
-    scores = score_systems({"a": hypotheses}, list(zip(*references)), Protocol(args.lang, args.protocol))
-    print(
-        json.dumps({k: v.value for k, v in scores["a"].items()})
-        if args.json
-        else format_scores(scores) + "\n" + format_signatures(scores)
-    )
+    scorer = build_scorer(args)
+    check_picture_options(args.image_list, args.images)
+    data = EvaluationSet.from_files(args.source, args.references, args.image_list, args.encoding)
+    pictures = find_pictures(data.pictures, args.images)
+    data = data.keep_pictures(pictures, args.images)
+    paths = [args.hypotheses, *args.compare]
+    translations = {
+        name: read_translations(path, args.references[0], data, args.encoding)
+        for name, path in zip(name_systems(paths), paths, strict=True)
+    }
+    results = Results(data, scorer.protocol, translations, scorer.score(translations, data.references))
+    print(json.dumps(results.to_json(), indent=1) if args.json else results.to_text())
+    if args.report:
+        from ..evaluation.report import write_report
+
+        write_report(results, args.report, pictures, args.examples)

@@ -1,12 +1,14 @@
-"""Language codes, as the metrics need them."""
+"""Language codes, scripts and writing direction."""
 
 from itertools import product
 from string import ascii_lowercase
+from unicodedata import bidirectional
 
 import langcodes
 
 from ..errors import InputError
 
+UNSPACED_SCRIPTS = ("Hans", "Hant", "Jpan", "Thai", "Khmr", "Laoo", "Mymr")
 _COUNTRY_CODES = {"uy": "ug", "jp": "ja", "cn": "zh", "kr": "ko", "cz": "cs", "gr": "el", "dk": "da"}
 
 
@@ -22,3 +24,9 @@ def parse_language(code: str) -> tuple[str, str]:
         )
     language = langcodes.get(code).prefer_macrolanguage()
     return str(language.language), str(language.maximize().script)
+
+
+def text_direction(text: str) -> str:
+    """By most letters. A browser's `auto` goes by the first, and so turns round a sentence that opens with a name."""
+    kinds = list(map(bidirectional, text))
+    return "rtl" if kinds.count("R") + kinds.count("AL") > kinds.count("L") else "ltr"

@@ -1,6 +1,5 @@
 """Every metric in one shape: numbers for each sentence, and a score from their sums. Resampling needs no more."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -14,10 +13,10 @@ from ..version import __version__
 from . import gender, meteor, ribes
 from .protocols import Protocol
 from .references import References, pair_references
+from .significance import percentage
 from .ter import FastTER
 
 TITLES = {"bleu": "BLEU", "chrf": "chrF", "ter": "TER", "ribes": "RIBES", "meteor": "METEOR", "gender": "Gender"}
-LOWER_IS_BETTER = {"ter"}
 
 
 class Metric(NamedTuple):
@@ -75,11 +74,6 @@ def signature(metric: Metric, protocol: Protocol, references: Iterable[list[str]
     counts = set(map(len, references))
     nrefs = counts.pop() if len(counts) == 1 else "var"
     return f"nrefs:{nrefs}|{metric.settings()}|lang:{protocol.lang}|protocol:{protocol.name}|vpummt:{__version__}"
-
-
-def percentage(sums: list[float]) -> float:
-    part, whole = sums
-    return 100 * part / whole if whole else math.nan
 
 
 def _chrf_or_ter(name: str, protocol: Protocol) -> Metric:

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from sacrebleu.metrics import BLEU
 
 from ..errors import InputError
-from .languages import parse_language
+from .languages import UNSPACED_SCRIPTS, parse_language
 
 PROTOCOLS = ("standard", "paper")
 TOKENIZERS = ("13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "none")  # those of sacreBLEU that need no download
@@ -16,8 +16,9 @@ TOKENIZERS = ("13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "none")  # th
 # Any other script gets `intl`: `13a` knows only ASCII punctuation, so it would leave "،" or "।" on its word.
 _TOKENIZER_OF_SCRIPT = {
     **dict.fromkeys(["Latn", "Cyrl", "Grek"], "13a"),
-    **dict.fromkeys(["Hans", "Hant"], "zh"),
-    **dict.fromkeys(["Thai", "Khmr", "Laoo", "Mymr"], "char"),
+    **dict.fromkeys(UNSPACED_SCRIPTS, "char"),
+    "Hans": "zh",
+    "Hant": "zh",
     "Jpan": "ja-mecab",
     "Kore": "ko-mecab",
 }

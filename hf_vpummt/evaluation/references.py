@@ -18,6 +18,8 @@ def pair_references(hypotheses: Sequence[str], references: References) -> list[l
             f"{len(hypotheses)} translations but {len(references)} items of references; "
             "give one item per translation: its reference, or a list of its references"
         )
+    if not len(hypotheses):
+        raise InputError("there are no sentences to score")
     paired = []
     for number, (hypothesis, item) in enumerate(zip(hypotheses, references, strict=True), 1):
         texts = list(item) if isinstance(item, list | tuple) else [item]
@@ -26,8 +28,6 @@ def pair_references(hypotheses: Sequence[str], references: References) -> list[l
                 f"sentence {number}: expected a string, and a string or a list of strings as its reference"
             )
         paired.append([text for text in map(str, texts) if text.strip()] or [""])
-    if not any(texts[0] for texts in paired):
-        raise InputError("the references are empty, so there is nothing to score against")
     return paired
 
 

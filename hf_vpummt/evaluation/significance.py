@@ -1,5 +1,6 @@
-"""Bootstrap resampling (Koehn 2004) for anything that is scored from sums over sentences."""
+"""Bootstrap resampling for anything that is scored from sums over sentences."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -36,7 +37,8 @@ Scores = dict[str, dict[str, Score]]  # by system, then by metric
 
 def bootstrap(measures: Mapping[str, Measure], resamples: int = RESAMPLES) -> Scores:
     """Score every system on the same resamples of the sentences, which is what pairs the test."""
-    check_resamples(resamples)
+    if not 0 <= resamples <= MAX_RESAMPLES:
+        raise InputError(f"cannot draw {resamples} resamples; choose from 0 to {MAX_RESAMPLES:,}")
     tables = [table for measure in measures.values() for table in measure.statistics.values()]
     edges = np.cumsum([table.shape[1] for table in tables])[:-1]
     sums = iter(np.hsplit(_resampled_sums(np.hstack(tables), resamples), edges))
@@ -54,9 +56,14 @@ def bootstrap(measures: Mapping[str, Measure], resamples: int = RESAMPLES) -> Sc
     return scores
 
 
-def check_resamples(resamples: int) -> None:
-    if not 0 <= resamples <= MAX_RESAMPLES:
-        raise InputError(f"--resamples {resamples}: choose from 0 to {MAX_RESAMPLES:,}")
+def mean(sums: list[float]) -> float:
+    """The score of statistics that are a total and a count."""
+    total, count = sums
+    return total / count if count else math.nan
+
+
+def percentage(sums: list[float]) -> float:
+    return 100 * mean(sums)
 
 
 def _resampled_sums(statistics: np.ndarray, resamples: int) -> np.ndarray:

@@ -1,14 +1,18 @@
-"""Scores as text for a terminal."""
+"""Scores as text for a terminal, and as JSON."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
 
 from .metrics import TITLES
 from .significance import Score, Scores
 
+_LOWER_IS_BETTER = ("ter", "ambiguity")
 
-def format_scores(scores: Scores) -> str:
+
+def format_scores(scores: Scores, heading: str = "System") -> str:
     """A row for each metric and system."""
-    rows = [["Metric", "System", "Score", "95% interval", "p"]]
+    rows = [["Metric", heading, "Score", "95% interval", "p"]]
     for metric in next(iter(scores.values())):
         for system, by_metric in scores.items():
             score = by_metric[metric]
@@ -17,7 +21,11 @@ def format_scores(scores: Scores) -> str:
 
 
 def format_signatures(scores: Scores) -> str:
-    return align_columns([[title(name), score.signature] for name, score in next(iter(scores.values())).items()])
+    return align_columns([[name, score.signature] for name, score in next(iter(scores.values())).items()])
+
+
+def scores_to_json(scores: Scores) -> dict[str, dict[str, dict[str, Any]]]:
+    return {system: {name: asdict(score) for name, score in row.items()} for system, row in scores.items()}
 
 
 def format_interval(score: Score) -> str:
@@ -25,11 +33,11 @@ def format_interval(score: Score) -> str:
 
 
 def format_p_value(score: Score) -> str:
-    return "" if score.p_value is None else f"{score.p_value:.3g}" if score.p_value < 0.0005 else f"{score.p_value:.3f}"
+    return "" if score.p_value is None else f"{max(score.p_value, 0.001):.3f}"
 
 
 def title(metric: str) -> str:
-    return TITLES.get(metric, metric.capitalize())
+    return TITLES.get(metric, metric.capitalize()) + " (lower is better)" * (metric in _LOWER_IS_BETTER)
 
 
 def align_columns(rows: Sequence[Sequence[str]]) -> str:

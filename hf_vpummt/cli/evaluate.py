@@ -1,0 +1,108 @@
+"""`vpummt evaluate`: translate a test set with each model, probe its use of pictures and write a report."""
+
+import argparse
+import json
+import logging
+import re
+from pathlib import Path
+
+from ..data.lines import read_lines
+from ..errors import InputError
+from ..evaluation.contrastive import Contrasts, read_contrasts
+from ..evaluation.evaluation_set import EvaluationSet, find_pictures
+from ..evaluation.examination import Examination
+from ..evaluation.masking import WORDS, builtin_pattern, word_pattern
+from ..evaluation.options import add_scoring_options, build_scorer, check_picture_options, positive
+from ..evaluation.report import write_report
+from ..evaluation.results import Results
+from ..evaluation.systems import name_systems, read_translations
+from ..text import clean_text
+from ..vision.store import FeatureStore
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("models", nargs="+", metavar="MODEL", help="folders or Hub ids; the first is the baseline")
+    add("--from", dest="src_lang", required=True, metavar="LANG")
+    add("--to", dest="lang", required=True, metavar="LANG")
+    add("--source", type=Path, metavar="FILE", help="sentences to translate")
+    add("--reference", type=Path, nargs="+", action="extend", metavar="FILE", help="one file, or several")
+    add("--out", type=Path, metavar="DIR", help="for report.html, results.json and the translations")
+    add("--beams", type=positive, metavar="N", help="default: the model's own")
+    add("--limit", type=positive, metavar="N", help="use only the first N lines")
+    add("--features", type=Path, metavar="DIR", help="a feature store to use in place of the pictures")
+    add("--no-probe", dest="probe", action="store_false", help="do not try shuffled and absent pictures")
+    add("--mask", choices=WORDS, nargs="+", default=[], help="probe again with these source words hidden")
+    add("--mask-words", type=Path, metavar="FILE", help="probe again with the words of this file hidden")
+    add("--contrastive", type=Path, metavar="DIR", help="a set in CoMMuTE's layout; the default source and reference")
+    add_scoring_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    scorer = build_scorer(args)
+    contrasts = read_contrasts(args.contrastive, args.src_lang, args.lang, args.encoding) if args.contrastive else None
+    whole = _read_data(args, contrasts)
+    data = whole.select(range(len(whole))[: args.limit])
+    scorer.check_references(data.references)
+    names = name_systems([*args.models, *args.compare])
+    compared = [read_translations(path, "the source", whole, args.encoding)[: args.limit] for path in args.compare]
+
+    files = find_pictures(data.pictures, args.images)
+    if contrasts:
+        own_folder = args.contrastive / "images"
+        files |= find_pictures(contrasts.data.pictures, own_folder if own_folder.is_dir() else args.images)
+    pictures = FeatureStore(args.features) if args.features else files
+    if contrasts:
+        contrasts.check_pictures(pictures, args.contrastive)
+    data = data.keep_pictures(pictures, args.features or args.images)
+    if args.out:
+        args.out.mkdir(parents=True, exist_ok=True)
+
+    examination = Examination(
+        data,
+        args.src_lang,
+        args.lang,
+        scorer,
+        pictures,
+        masks=_read_masks(args),
+        contrasts=contrasts,
+        beams=args.beams,
+        examples=args.examples if args.out else 0,
+        probe=args.probe,
+    )
+    models = {name: examination.run(model) for name, model in zip(names, args.models, strict=False)}
+    translations = dict(zip(names, [model.translations for model in models.values()] + compared, strict=True))
+    results = Results(data, scorer.protocol, translations, scorer.score(translations, data.references), models)
+    as_json = json.dumps(results.to_json() | results.analysis_to_json(), indent=1)
+    print(as_json if args.json else results.to_text())
+    if args.out:
+        (args.out / "results.json").write_text(as_json + "\n", encoding="utf-8")
+        for name, model in models.items():
+            text = "".join(f"{line}\n" for line in model.translations)
+            (args.out / f"{name.replace('/', '_')}.{args.src_lang}-{args.lang}.txt").write_text(text, encoding="utf-8")
+        write_report(results, args.out / "report.html", files, args.examples)
+        logger.info("The report is %s", args.out / "report.html")
+
+
+def _read_data(args: argparse.Namespace, contrasts: Contrasts | None) -> EvaluationSet:
+    if contrasts and not (args.source or args.reference or args.image_list):
+        return contrasts.data
+    if not (args.source and args.reference):
+        raise InputError("there is no test set; give both --source and --reference, or --contrastive alone")
+    if args.image_list or not contrasts:
+        check_picture_options(args.image_list, args.features or args.images)
+    return EvaluationSet.from_files(args.source, args.reference, args.image_list, args.encoding)
+
+
+def _read_masks(args: argparse.Namespace) -> dict[str, re.Pattern[str]]:
+    masks = {kind: builtin_pattern(kind, args.src_lang) for kind in args.mask}
+    if args.mask_words:
+        words = list(filter(None, map(clean_text, read_lines(args.mask_words, args.encoding))))
+        if not words:
+            raise InputError(f"{args.mask_words} is empty; put one word or phrase on each line")
+        masks["listed"] = word_pattern(words, args.src_lang)
+    if masks and not (args.probe and (args.image_list or args.contrastive)):
+        raise InputError("masking is a picture probe; give --images and --image-list, and leave out --no-probe")
+    return masks

@@ -1,0 +1,52 @@
+"""`vpummt human`: export a blinded sheet for raters, or summarise the sheets that they filled in."""
+
+import argparse
+import json
+from pathlib import Path
+
+from ..evaluation.options import add_encoding_option, add_summary_options, positive
+from ..evaluation.ratings import summarise_sheets
+from ..evaluation.references import read_aligned
+from ..evaluation.sheets import export_sheet
+from ..evaluation.systems import name_systems
+from ..evaluation.tables import align_columns, format_scores, scores_to_json
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(required=True, metavar="ACTION")
+    export = actions.add_parser("export", help="write a blinded, shuffled sheet and its key")
+    export.set_defaults(action=_export)
+    export.add_argument("translations", type=Path, nargs="+", help="one file for each system")
+    export.add_argument("--source", type=Path, required=True, metavar="FILE")
+    export.add_argument("--reference", type=Path, metavar="FILE", help="shown to the raters if given")
+    export.add_argument("--out", type=Path, required=True, metavar="DIR")
+    export.add_argument("--sentences", type=positive, default=100, metavar="N", help="to sample (default: 100)")
+    export.add_argument("--seed", type=int, default=0)
+    add_encoding_option(export)
+
+    summarise = actions.add_parser("summarise", aliases=["summarize"], help="unblind filled sheets and compare systems")
+    summarise.set_defaults(action=_summarise)
+    summarise.add_argument("sheets", type=Path, nargs="+", help="one for each rater")
+    summarise.add_argument("--key", type=Path, required=True, metavar="FILE")
+    add_summary_options(summarise)
+
+
+def run(args: argparse.Namespace) -> None:
+    args.action(args)
+
+
+def _export(args: argparse.Namespace) -> None:
+    sources, *files = read_aligned([args.source, *args.translations, *filter(None, [args.reference])], args.encoding)
+    references = files.pop() if args.reference else None
+    systems = dict(zip(name_systems(args.translations), files, strict=True))
+    sheet, key = export_sheet(systems, sources, references, args.out, args.sentences, args.seed)
+    print(f"Give each rater a copy of {sheet}, and keep {key} from them.")
+
+
+def _summarise(args: argparse.Namespace) -> None:
+    scores, sentences, agreement = summarise_sheets(args.sheets, args.key, args.resamples)
+    if args.json:
+        print(json.dumps({"systems": scores_to_json(scores), "sentences": sentences, "agreement": agreement}, indent=1))
+        return
+    rows = [[name, str(sentences[name]), "" if alpha is None else f"{alpha:.2f}"] for name, alpha in agreement.items()]
+    print(format_scores(scores), align_columns([["Criterion", "Sentences", "Krippendorff's alpha"], *rows]), sep="\n\n")

@@ -1,0 +1,52 @@
+"""Hide the words that a picture could give back: colours and people."""
+
+import re
+from collections.abc import Iterable
+
+from ..errors import InputError
+from .languages import UNSPACED_SCRIPTS, parse_language
+
+# Model-written lists of common caption words: stems, and the endings that they may take.
+_GERMAN_ADJECTIVE = "(?:farben|farbig)?(?:e[mnrs]?)?"
+_UYGHUR_NOUN = "(?:ل[اە]ر)?(?:نىڭ|نى|[غق]ا|[گك]ە|[دت]ىن|[دت][اە])?"
+WORDS = {
+    "colour": {
+        "en": ("black white red green blue yellow orange pink purple brown grey gray tan beige golden silver", ""),
+        "de": (
+            "schwarz weiß weiss rot grün blau gelb orange pink rosa lila violett braun grau beige golden silbern",
+            _GERMAN_ADJECTIVE,
+        ),
+        "ug": ("قارا ئاق قىزىل يېشىل كۆك سېرىق قىزغۇچ ھالرەڭ سۆسۈن بىنەپشە قوڭۇر كۈلرەڭ", ""),
+        "zh": ("黑 白 红 绿 蓝 黄 橙 橘 粉 粉红 紫 棕 褐 灰 米 金 银", "色"),
+        "ja": ("黒 白 赤 緑 青 黄色 オレンジ ピンク 紫 茶色 灰色 グレー 金色 銀色", "(?:色?い|色|(?=[のと]))"),
+    },
+    "person": {
+        "en": (
+            "man men woman women boy girl child children kid baby babies lady ladies guy person people toddler teen",
+            "s?",
+        ),
+        "de": ("mann männer frau junge mädchen kind kinder baby dame person leute menschen kleinkind", "(?:e?[ns])?"),
+        "ug": ("ئەر ئايال ئادەم كىشى بالا بالى قىز قىزچاق ئوغۇل يىگىت بوۋاي موماي بوۋاق خانىم", _UYGHUR_NOUN),
+        "zh": ("男人 女人 男子 女子 男士 女士 男性 女性 妇女 男孩 女孩 孩子 小孩 儿童 婴儿 老人 人们", "们?"),
+        "ja": ("男性 女性 男の子 女の子 少年 少女 子供 子ども 赤ちゃん 老人 人々 男 女", "(?:たち|達)?"),
+    },
+}
+
+
+def builtin_pattern(kind: str, lang: str) -> re.Pattern[str]:
+    by_language = WORDS[kind]
+    code, _ = parse_language(lang)
+    if code not in by_language:
+        raise InputError(
+            f"there are {kind} words for {', '.join(by_language)} but not for {lang}; list your own with --mask-words"
+        )
+    stems, endings = by_language[code]
+    return word_pattern(stems.split(), lang, endings)
+
+
+def word_pattern(words: Iterable[str], lang: str, endings: str = "") -> re.Pattern[str]:
+    """Match whole words in either case, or any occurrence in a script without spaces."""
+    longest_first = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+    pattern = f"(?:{longest_first}){endings}"
+    is_unspaced = parse_language(lang)[1] in UNSPACED_SCRIPTS
+    return re.compile(pattern if is_unspaced else rf"(?<!\w){pattern}(?!\w)", re.IGNORECASE)

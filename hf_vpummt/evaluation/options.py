@@ -1,0 +1,68 @@
+"""The options that the `score`, `evaluate` and `human` commands share."""
+
+import argparse
+from pathlib import Path
+
+from ..errors import InputError
+from .metrics import TITLES
+from .protocols import PROTOCOLS, TOKENIZERS
+from .scores import Scorer
+from .significance import MAX_RESAMPLES, RESAMPLES
+
+
+def add_scoring_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--compare",
+        type=Path,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="FILE",
+        help="other systems' translations",
+    )
+    add("--protocol", choices=PROTOCOLS, default="standard", help="sacreBLEU's (the default), or the paper's")
+    add("--tokenize", choices=TOKENIZERS, help="a sacreBLEU tokeniser in place of the protocol's own")
+    add("--metrics", choices=TITLES, nargs="+", help="default: all that the language has")
+    add("--images", type=Path, metavar="DIR", help="the folder of pictures")
+    add("--image-list", type=Path, metavar="FILE", help="each sentence's picture, or a blank line")
+    add("--examples", type=count, default=100, metavar="N", help="sentences shown in the report (default: 100)")
+    add_encoding_option(parser)
+    add_summary_options(parser)
+
+
+def add_encoding_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--encoding", default="utf-8", help="of the text files (default: utf-8)")
+
+
+def add_summary_options(parser: argparse.ArgumentParser) -> None:
+    help_text = f"for intervals and paired tests; 0 for none (default: {RESAMPLES})"
+    parser.add_argument("--resamples", type=resamples, default=RESAMPLES, metavar="N", help=help_text)
+    parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
+
+
+def build_scorer(args: argparse.Namespace) -> Scorer:
+    return Scorer(args.lang, args.metrics, args.protocol, args.tokenize, args.resamples)
+
+
+def check_picture_options(image_list: Path | None, folder: Path | None) -> None:
+    if image_list and not folder:
+        raise InputError("--image-list names pictures, but nothing says where they are; add --images DIR")
+    if folder and not image_list:
+        raise InputError(f"nothing says which picture of {folder} goes with which line; add --image-list FILE")
+
+
+def count(text: str, least: int = 0) -> int:
+    if not text.isdecimal() or int(text) < least:
+        raise argparse.ArgumentTypeError(f"expected a whole number of {least} or more, not {text!r}")
+    return int(text)
+
+
+def positive(text: str) -> int:
+    return count(text, least=1)
+
+
+def resamples(text: str) -> int:
+    if count(text) > MAX_RESAMPLES:
+        raise argparse.ArgumentTypeError(f"the limit is {MAX_RESAMPLES:,}")
+    return int(text)
