@@ -65,7 +65,8 @@ def _open_text(path: str | Path | None, encoding: str) -> Iterator[TextIO]:
 
 def _checked(text: str, path: str | Path | None, first_line: int, encoding: str) -> str:
     if undecoded := _UNDECODED.search(text):
-        raise _wrong_encoding(path, f", line {first_line + text.count(chr(10), 0, undecoded.start())}", encoding)
+        line = first_line + text.count("\n", 0, undecoded.start())
+        raise _wrong_encoding(path, f", line {line}" + (", at a NUL" if undecoded[0] == "\0" else ""), encoding)
     return text.removeprefix("\ufeff")
 
 

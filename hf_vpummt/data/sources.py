@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Union
 
 from ..errors import InputError
 from ..text import clean_text
-from ..vision.names import without_caption_id
+from ..vision.names import PICTURE_SUFFIXES, without_caption_id
 from .json_files import read_json
 from .lines import MAX_LINE_CHARACTERS, read_lines
 from .rows import Row
@@ -76,11 +76,18 @@ def _read_rows(source: Source, encoding: str, look_for_list: bool = False) -> li
     lines = list(read_lines(path, encoding))
     if lines and (suffix in _DELIMITERS or is_header(lines[0])):
         return read_table(path, lines, _DELIMITERS.get(suffix, ","))
+    if lines and _starts_with_picture(lines[0]):  # Flickr8k's and Flickr30k's own form
+        return [(text, name) for name, _, text in (line.partition("\t") for line in lines)]
     for image_list in (Path(f"{unzipped}.images"), unzipped.with_suffix(".images")):
         if look_for_list and image_list.is_file():
             logger.info(f"{path}: pictures named in {image_list}")
             return _with_pictures(lines, path, image_list, encoding)
     return [(line, None) for line in lines]
+
+
+def _starts_with_picture(line: str) -> bool:
+    name, tab, _ = line.partition("\t")
+    return bool(tab) and without_caption_id(name).lower().endswith(PICTURE_SUFFIXES)
 
 
 def _read_folder(folder: Path, encoding: str) -> list[Row]:

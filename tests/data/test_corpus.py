@@ -145,6 +145,7 @@ def test_an_image_folder_names_its_own_files(tmp_path, write):
         ("a.csv", "text,image\na,1.jpg\ntext,image\nb,2.jpg#4\n", [("a", "1.jpg"), ("b", "2.jpg")]),
         ("a.jsonl", '{"text": 1.50, "image": 12}\n\n{"text": "b"}\n', [("1.50", "12"), ("b", None)]),
         ("a.jsonl", '{"captions": ["a", "b"], "file_name": "1.jpg"}', [("a", "1.jpg"), ("b", "1.jpg")]),
+        ("flickr.token", "1.jpg#0\ta\n\n1.jpg#1\tb\tc\n", [("a", "1.jpg"), ("b c", "1.jpg")]),
         ("a.txt", "text\nimage, a\n", [("text", None), ("image, a", None)]),
     ],
 )
