@@ -44,9 +44,7 @@ def timed(command: list[str]) -> tuple[float, float, str]:
     """Seconds on the clock and on the processor, and the output."""
     cpu, wall = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.perf_counter()
     environment = {**os.environ, "OMP_NUM_THREADS": "1"}
-    output = subprocess.run(
-        [sys.executable, "-m", *command], stdout=subprocess.PIPE, check=True, env=environment
-    ).stdout
+    output = subprocess.check_output([sys.executable, "-m", *command], env=environment)
     return time.perf_counter() - wall, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu, output.decode()
 
 
@@ -65,9 +63,9 @@ def compare(hypotheses: list[str], references: list[str], repeats: int) -> dict[
         }
         rounds = [[timed(command) for command in commands.values()] for _ in range(repeats)]
     our_scores, their_scores = json.loads(rounds[0][0][2]), json.loads(rounds[0][2][2])
-    for name, theirs in zip(SHARED_METRICS, their_scores, strict=True):
-        if abs(our_scores[name] - theirs["score"]) > 1e-3:
-            sys.exit(f"{name} differs: {our_scores[name]} against {theirs['score']}")
+    for name, expected in zip(SHARED_METRICS, their_scores, strict=True):
+        if abs(our_scores[name] - expected["score"]) > 1e-3:
+            sys.exit(f"{name} differs: {our_scores[name]} against {expected['score']}")
     return {name: min(runs)[:2] for name, *runs in zip(commands, *rounds, strict=True)}
 
 

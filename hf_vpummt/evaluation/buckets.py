@@ -38,7 +38,7 @@ def bucket_systems(
     return {
         "sentence_bleu": Buckets("Sentences by their BLEU", [f"{low}+" for low in (0, *BLEU_EDGES)], by_bleu),
         "length": Buckets("BLEU by words in the reference", length_labels, by_length),
-        "length_gap": Buckets("Sentences by words more than the reference", _labels(LENGTH_GAP_EDGES), by_gap),
+        "length_gap": Buckets("Sentences by length minus the reference's", _labels(LENGTH_GAP_EDGES), by_gap),
     }
 
 

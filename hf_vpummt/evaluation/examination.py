@@ -56,11 +56,11 @@ class Examination:
     def _features(self, translator: Translator) -> dict[str, Picture]:
         """Each picture passes through the backbone once, however many conditions use it."""
         names = sorted({*self.data.pictures, *(self.contrasts.data.pictures if self.contrasts else ())} - {""})
-        specs = translator.model.config.feature_specs
-        if not names or not specs:
+        config = translator.model.config
+        if not names or not config.uses_pictures:
             return {}
         if isinstance(self.pictures, FeatureStore):
-            check_specs(specs, self.pictures.specs, self.pictures.path)
+            check_specs(config.feature_specs, self.pictures.specs, self.pictures.path)
             return {name: self.pictures[name] for name in names}
         features = translator.processor.encode_pictures([self.pictures[name] for name in names])
         return dict(zip(names, features, strict=True))

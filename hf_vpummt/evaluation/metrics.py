@@ -20,13 +20,13 @@ TITLES = {"bleu": "BLEU", "chrf": "chrF", "ter": "TER", "ribes": "RIBES", "meteo
 
 
 class Metric(NamedTuple):
-    count: Callable[[str, list[str]], Sequence[float]]  # from one hypothesis and its references
+    tally: Callable[[str, list[str]], Sequence[float]]  # from one hypothesis and its references
     score: Callable[[list[float]], float]  # from the sums of those counts; NaN where there was nothing to judge
     settings: Callable[[], str]
 
     def statistics(self, hypotheses: Sequence[str], references: list[list[str]]) -> np.ndarray:
         """[sentences, counts]"""
-        return np.array([self.count(*line) for line in zip(hypotheses, references, strict=True)], dtype=float)
+        return np.array([self.tally(*line) for line in zip(hypotheses, references, strict=True)], dtype=float)
 
 
 def corpus_score(
@@ -89,19 +89,19 @@ def _chrf_or_ter(name: str, protocol: Protocol) -> Metric:
 def _from_sacrebleu(metric: SacreMetric, prepare: Callable[[str], str], amend: Callable[[str], str] = str) -> Metric:
     """Reach sacreBLEU's sentence statistics by the methods that its own significance tests use."""
 
-    def count(hypothesis: str, references: list[str]) -> list[float]:
+    def tally(hypothesis: str, references: list[str]) -> list[float]:
         hypothesis, *references = (metric._preprocess_segment(prepare(text)) for text in (hypothesis, *references))
         return metric._compute_segment_statistics(hypothesis, metric._extract_reference_info(references))
 
     def settings() -> str:
         return amend(metric._SIGNATURE_TYPE({**vars(metric), "num_refs": None}).format())
 
-    return Metric(count, lambda sums: metric._compute_score_from_stats(sums).score, settings)
+    return Metric(tally, lambda sums: metric._compute_score_from_stats(sums).score, settings)
 
 
 def _best_reference_mean(compare: Callable[[list[str], list[str]], float], protocol: Protocol, settings: str) -> Metric:
-    def count(hypothesis: str, references: list[str]) -> tuple[float, int]:
+    def tally(hypothesis: str, references: list[str]) -> tuple[float, int]:
         words = protocol.words(hypothesis)
         return max(compare(words, protocol.words(reference)) for reference in references), 1
 
-    return Metric(count, percentage, lambda: f"case:lc|{protocol.signature}|{settings}")
+    return Metric(tally, percentage, lambda: f"case:lc|{protocol.signature}|{settings}")

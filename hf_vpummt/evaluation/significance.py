@@ -45,7 +45,7 @@ def bootstrap(measures: Mapping[str, Measure], resamples: int = RESAMPLES) -> Sc
     scores: Scores = {}
     for name, measure in measures.items():
         signature = f"{measure.signature}|bs:{resamples}|seed:{SEED}" if resamples else measure.signature
-        baseline = None
+        baseline: np.ndarray | None = None
         for system in measure.statistics:
             values = np.array([measure.score(row) for row in next(sums).tolist()])
             if np.isnan(values[0]):  # nothing to judge, such as references without a pronoun

@@ -16,7 +16,8 @@ def format_scores(scores: Scores, heading: str = "System") -> str:
     for metric in next(iter(scores.values())):
         for system, by_metric in scores.items():
             score = by_metric[metric]
-            rows.append([title(metric), system, f"{score.value:.2f}", format_interval(score), format_p_value(score)])
+            value, interval = format_value(score.value, metric), format_interval(score, metric)
+            rows.append([title(metric), system, value, interval, format_p_value(score)])
     return align_columns(rows)
 
 
@@ -28,8 +29,12 @@ def scores_to_json(scores: Scores) -> dict[str, dict[str, dict[str, Any]]]:
     return {system: {name: asdict(score) for name, score in row.items()} for system, row in scores.items()}
 
 
-def format_interval(score: Score) -> str:
-    return "" if score.low is None else f"{score.low:.2f} to {score.high:.2f}"
+def format_value(value: float, metric: str) -> str:
+    return f"{value:.4f}" if metric == "likelihood" else f"{value:.2f}"
+
+
+def format_interval(score: Score, metric: str) -> str:
+    return " to ".join(format_value(bound, metric) for bound in (score.low, score.high) if bound is not None)
 
 
 def format_p_value(score: Score) -> str:

@@ -1,0 +1,86 @@
+"""The model's settings."""
+
+from dataclasses import asdict
+from typing import Any
+
+from huggingface_hub.dataclasses import strict
+from transformers import PreTrainedConfig
+
+from .errors import InputError
+from .vision.features import FeatureSpec
+
+FORMAT_VERSION = 1
+
+
+@strict
+class VPUMMTConfig(PreTrainedConfig):
+    """The defaults are the paper's model. Sizes have BART's names.
+
+    Args:
+        languages: Language codes. With no direction given, the model translates from the first to the second.
+        picture_features: A `FeatureSpec`, as a dict, for each kind of feature in `pixel_features`, in order.
+            An empty list makes a text-only model.
+        use_concatenation: Encode the picture's regions together with the words (Eq 1).
+        use_gate: Mix the picture into the encoder's output through the attention gate (Eq 2-4).
+        use_alignment: Add the alignment loss (Eq 5-7), times `alignment_weight`, on rows that have a picture.
+        alignment_temperature: Divides the cosines of Eq 5.
+        alignment_mse_weight: Lambda 1 of Eq 7.
+        training_summary: What `VPUMMTTrainer` records: data sizes, the criterion that chose the weights, scores.
+    """
+
+    model_type = "vpummt"
+    keys_to_ignore_at_inference = ["cache"]
+    attribute_map = {
+        "num_attention_heads": "encoder_attention_heads",
+        "hidden_size": "d_model",
+        "num_hidden_layers": "encoder_layers",
+    }
+
+    vocab_size: int = 10_000
+    max_position_embeddings: int = 256
+    d_model: int = 512
+    encoder_layers: int = 6
+    encoder_ffn_dim: int = 2048
+    encoder_attention_heads: int = 8
+    decoder_layers: int = 6
+    decoder_ffn_dim: int = 2048
+    decoder_attention_heads: int = 8
+    activation_function: str = "gelu"
+    dropout: float | int = 0.2
+    init_std: float = 0.02
+
+    languages: list[str] | tuple[str, ...] = ("en", "ug")
+    picture_features: list[dict[str, Any]] | None = None
+    use_concatenation: bool = True
+    use_gate: bool = True
+    use_alignment: bool = True
+    alignment_weight: float | int = 1.0
+    alignment_temperature: float | int = 0.1
+    alignment_mse_weight: float | int = 1.0
+
+    bos_token_id: int = 0
+    pad_token_id: int = 1
+    eos_token_id: int = 2
+    mask_token_id: int = 4
+    decoder_start_token_id: int = 0
+    is_encoder_decoder: bool = True
+    tie_word_embeddings: bool = True
+    use_cache: bool = True
+    format_version: int = FORMAT_VERSION
+    training_summary: dict[str, Any] | None = None
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if self.format_version > FORMAT_VERSION:
+            raise InputError(f"This model has format {self.format_version}. Upgrade hf-vpummt to open it.")
+        self.languages = list(self.languages)
+        if self.picture_features is None:
+            self.picture_features = [asdict(FeatureSpec("region", count=36, dim=1536, num_labels=601))]
+        super().__post_init__(**kwargs)
+
+    @property
+    def feature_specs(self) -> list[FeatureSpec]:
+        return [FeatureSpec(**spec) for spec in self.picture_features or []]
+
+    @property
+    def uses_pictures(self) -> bool:
+        return bool(self.picture_features) and (self.use_concatenation or self.use_gate)

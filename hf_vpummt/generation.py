@@ -1,0 +1,96 @@
+"""`generate` for the translator: languages by name, a length limit from the source, and the fast searches."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import GenerationConfig, GenerationMixin, StoppingCriteria, StoppingCriteriaList
+
+from .languages import direction_ids
+from .search import Stepper, beam_search, greedy_search
+
+_MODEL_INPUTS = {"input_ids", "attention_mask", "pixel_features", "pixel_boxes", "pixel_mask"}
+_MODEL_INPUTS |= {"src_lang_ids", "tgt_lang_ids"}
+# With any other option, `generate` runs its stock search.
+_FAST_OPTIONS = {"num_beams", "length_penalty", "num_return_sequences"}
+_FAST_OPTIONS |= {"max_length", "max_new_tokens", "min_length", "min_new_tokens"}
+_TOKEN_IDS = {"bos_token_id", "eos_token_id", "pad_token_id", "decoder_start_token_id"}
+_HARMLESS = {"use_cache": True, "do_sample": False, "output_attentions": False, "output_hidden_states": False}
+
+
+class RowLimits(StoppingCriteria):
+    """Ends each row at its own number of new tokens, so that a result does not depend on its batch."""
+
+    def __init__(self, limits: Tensor) -> None:
+        self.limits = limits
+
+    def __call__(self, input_ids: Tensor, scores: Any, **kwargs: Any) -> Tensor:
+        return (input_ids.shape[1] > self.limits).repeat_interleave(len(input_ids) // len(self.limits))
+
+
+class VPUMMTGenerationMixin(GenerationMixin):
+    def generate(
+        self,
+        inputs: Tensor | None = None,
+        generation_config: GenerationConfig | None = None,
+        *args: Any,
+        src_lang: str | Sequence[str] | None = None,
+        tgt_lang: str | Sequence[str] | None = None,
+        **kwargs: Any,
+    ) -> Any:
+        """`GenerationMixin.generate`, which also takes language codes, one for all rows or one for each.
+
+        Unless a maximum length is given, each row may run to three times its source plus ten tokens.
+        Dropout is off, even in training mode.
+        """
+        source = kwargs.get("input_ids") if inputs is None else inputs
+        if source is not None and (src_lang or tgt_lang):
+            for name, ids in direction_ids(self.config.languages, src_lang, tgt_lang, len(source)).items():
+                kwargs[name] = torch.tensor(ids, device=source.device)
+        stored = self.generation_config.to_diff_dict() | (generation_config.to_diff_dict() if generation_config else {})
+        options = {name: value for name, value in (stored | kwargs).items() if value is not None}
+        if not args and _is_plain(options, self.generation_config):
+            kwargs["custom_generate"] = _fast_search
+        if source is not None and not options.keys() & {"max_length", "max_new_tokens"} and len(args) < 2:
+            limits = 3 * options.get("attention_mask", source != self.config.pad_token_id).sum(1) + 10
+            limits = limits.clamp(min=options.get("min_new_tokens", options.get("min_length", 0)))
+            limits = limits.clamp(max=self.config.max_position_embeddings)
+            kwargs["stopping_criteria"] = StoppingCriteriaList([*options.get("stopping_criteria", []), RowLimits(limits)])
+            kwargs["max_new_tokens"] = int(limits.max())
+
+        was_training = self.training
+        try:
+            if was_training:
+                self.eval()
+            return super().generate(inputs, generation_config, *args, **kwargs)
+        finally:
+            if was_training:
+                self.train()
+
+
+def _is_plain(options: dict[str, Any], stored: GenerationConfig) -> bool:
+    usual = _HARMLESS | {name: getattr(stored, name) for name in _TOKEN_IDS}
+    others = options.keys() - _MODEL_INPUTS - _FAST_OPTIONS - {"transformers_version", "_from_model_config"}
+    return isinstance(stored.eos_token_id, int) and all(name in usual and options[name] == usual[name] for name in others)
+
+
+def _fast_search(
+    model: Any,
+    input_ids: Tensor,
+    logits_processor: Any,
+    stopping_criteria: StoppingCriteriaList,
+    generation_config: GenerationConfig,
+    **model_kwargs: Any,
+) -> Tensor:
+    beams = generation_config.num_beams  # `generate` has repeated every input this often.
+    start, encoded, lang_ids = input_ids[::beams], model_kwargs["encoder_outputs"], model_kwargs.get("tgt_lang_ids")
+    encoded.last_hidden_state = encoded.last_hidden_state[::beams]
+    encoded.attention_mask = encoded.attention_mask[::beams]
+    lang_ids = torch.ones_like(start[:, 0]) if lang_ids is None else lang_ids[::beams]
+    limits = torch.full_like(lang_ids, min(generation_config.max_length - 1, model.config.max_position_embeddings))
+    limits = next((rule.limits for rule in stopping_criteria if isinstance(rule, RowLimits)), limits)
+    stepper = Stepper(model, encoded, lang_ids, limits, generation_config.min_length - 1, beams)
+    if beams == 1:
+        return greedy_search(stepper, start)
+    return beam_search(stepper, start, beams, generation_config.length_penalty, generation_config.num_return_sequences)

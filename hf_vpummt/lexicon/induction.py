@@ -1,0 +1,95 @@
+"""A dictionary without parallel text: pictures suggest a matching of stems, and self-learning refines it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from ..errors import InputError
+from ..vision.features import Picture
+from . import signals
+from .analysis import MAX_STEMS, Analysis
+
+# Self-learning starts with the commonest stems, whose statistics are the surest.
+SIZES = (250,) * 10 + (500,) * 4 + (800,) * 4 + (MAX_STEMS,)
+W = dict(pic=.5, spell=.5, freq=.04, role=.5, like=.3, T=.03, rho=1.)
+
+
+@dataclass
+class Lexicon:
+    first: Analysis
+    second: Analysis
+    scores: Tensor  # [first stems, second stems]: similarity, corrected for stems that resemble everything
+
+    def flipped(self) -> "Lexicon":
+        return Lexicon(self.second, self.first, self.scores.T)
+
+    def probabilities(self, temperature: float = 0.05) -> Tensor:
+        """How likely each stem of the first language is to translate to each of the second."""
+        return (self.scores / temperature).softmax(1)
+
+    def entries(self, candidates: int = 1) -> Iterator[tuple[str, str, float, int]]:
+        """Word, translation, probability and the word's count, commonest words first."""
+        best = self.probabilities().topk(min(candidates, len(self.second)))
+        for index, word in enumerate(self.first.headwords):
+            for probability, other in zip(best.values[index].tolist(), best.indices[index].tolist(), strict=True):
+                yield word, self.second.headwords[other], probability, int(self.first.counts[index])
+
+
+def induce_lexicon(
+    analyses: Sequence[Analysis],
+    names: Sequence[Sequence[str | None]] = (),
+    pictures: Mapping[str, Picture] | None = None,
+    pairs: np.ndarray | None = None,
+) -> Lexicon:
+    """`names` gives each sentence's picture, for both languages. `pairs` lists sentences that belong together."""
+    first, second = analyses
+    if min(map(len, analyses)) < 2:
+        raise InputError("Almost no word occurs three times, so no dictionary can be learned. Give more captions.")
+    direct = W["spell"] * signals.spelling_similarity(first, second) - W["freq"] * signals.frequency_gap(first, second)
+    if pictures is not None:
+        direct += W["pic"] * signals.picture_similarity(analyses, names, pictures)
+    if pairs is not None and len(pairs):
+        direct += signals.paired_similarity(first, second, pairs)
+    company = [signals.company_profile(analysis) for analysis in analyses]
+    profiles = [(1.0, company)]
+    refinements = [
+        (W["role"], [signals.role_profile(analysis) for analysis in analyses]),
+        (W["like"], [signals.likeness_profile(profile) for profile in company]),
+    ]
+
+    similarity = direct[: SIZES[0], : SIZES[0]]
+    for iteration, size in enumerate(SIZES):
+        matching = _match(similarity, first.counts, second.counts)[: signals.CONTEXT_STEMS, : signals.CONTEXT_STEMS]
+        similarity = direct[:size, :size].clone()
+        for weight, (left, right) in profiles + refinements * (iteration >= 4):
+            similarity += weight * _compare(left[:size], right[:size], matching)
+    return Lexicon(first, second, _without_hubs(similarity))
+
+
+def _match(similarity: Tensor, first_counts: Tensor, second_counts: Tensor) -> Tensor:
+    """A soft many-to-many matching, by optimal transport between the two languages' word frequencies."""
+    kernel = ((similarity - similarity.max()) / W["T"]).clamp(min=-60).exp()
+    supply, demand = first_counts[: len(kernel)], second_counts[: kernel.shape[1]]
+    supply, demand, columns = supply / supply.sum(), demand / demand.sum(), torch.ones_like(demand)
+    for _ in range(15):
+        rows = (supply / (kernel @ columns))**W["rho"]
+        columns = (demand / (rows @ kernel))**W["rho"]
+    plan = rows[:, None] * kernel * columns
+    plan = plan / (plan.sum(1, keepdim=True) * plan.sum(0)).sqrt()
+    return plan * (plan > 0.01)
+
+
+def _compare(left: Tensor, right: Tensor, matching: Tensor) -> Tensor:
+    """Cosines between profiles, each carried into the other's language."""
+    left, right = left[:, : len(matching)], right[:, : matching.shape[1]]
+    return (normalize(left @ matching) @ normalize(right).T + normalize(left) @ normalize(right @ matching.T).T) / 2
+
+
+def _without_hubs(similarity: Tensor) -> Tensor:
+    """CSLS (Conneau et al. 2018)."""
+    rows, columns = (similarity.topk(min(10, *similarity.shape), dim).values.mean(dim, True) for dim in (1, 0))
+    return 2 * similarity - rows - columns

@@ -1,0 +1,40 @@
+"""Split sentences of any script into words, with no list of languages."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import regex
+import rjieba
+from tokenizers import Tokenizer, models, pre_tokenizers, trainers
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_LETTERS = rf"(?:(?![{_UNSPACED}])[\p{{L}}\p{{M}}\u200c\u200d])+"
+# A run of an unspaced script, a word, or any other character. The last two keep the space before them.
+WORD_PATTERN = rf"[{_UNSPACED}]+| ?{_LETTERS}(?:[-'’]{_LETTERS})*| ?[^ {_UNSPACED}]| "
+
+_WORD = regex.compile(WORD_PATTERN)
+_UNSPACED_RUN = regex.compile(f"[{_UNSPACED}]+")
+_KANA_OR_SOUTHEAST_ASIAN = regex.compile(r"\P{Han}")
+
+
+def split_words(texts: Sequence[str]) -> list[list[str]]:
+    """Words that join back into " " + text. Unspaced scripts are segmented by what `texts` themselves show."""
+    runs = [run for text in texts for run in _UNSPACED_RUN.findall(text)]
+    sentences = [_WORD.findall(" " + text) for text in texts]
+    if not runs:
+        return sentences
+    segment = _learn_segmenter(runs)
+    pieces = cache(lambda word: segment(word) if _UNSPACED_RUN.match(word) else [word])
+    return [[piece for word in sentence for piece in pieces(word)] for sentence in sentences]
+
+
+def _learn_segmenter(runs: list[str]) -> Callable[[str], list[str]]:
+    characters = "".join(runs)
+    if len(_KANA_OR_SOUTHEAST_ASIAN.findall(characters)) < 0.05 * len(characters):
+        return lambda run: rjieba.cut(run, False)
+    segmenter = Tokenizer(models.BPE())
+    segmenter.pre_tokenizer = pre_tokenizers.UnicodeScripts()
+    size = len(set(characters)) + min(len(characters) // 150, 8000)
+    trainer = trainers.BpeTrainer(vocab_size=size, min_frequency=5, max_token_length=7, show_progress=False)
+    segmenter.train_from_iterator(runs, trainer)
+    return lambda run: segmenter.encode(run).tokens

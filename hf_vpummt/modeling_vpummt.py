@@ -1,0 +1,413 @@
+"""One encoder and one decoder that serve both languages, with pictures joined as in `fusion`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from transformers import DynamicCache, EncoderDecoderCache, PreTrainedModel
+from transformers import initialization as init
+from transformers.modeling_outputs import BaseModelOutputWithPastAndCrossAttentions, Seq2SeqLMOutput
+from transformers.utils import ModelOutput
+
+from .configuration_vpummt import VPUMMTConfig
+from .errors import InputError
+from .fusion import Gate, PictureEmbedding, alignment_loss, attend_to_picture
+from .generation import VPUMMTGenerationMixin
+from .layers import DecoderLayer, EncoderLayer, Memory, Packing, additive_mask
+
+IGNORED = -100
+
+
+@dataclass
+class VPUMMTEncoderOutput(ModelOutput):
+    """Positions are the words and then, under Eq 1, the regions. The last three are zero where there is no picture."""
+
+    last_hidden_state: Tensor | None = None  # [batch, positions, dim]
+    attention_mask: Tensor | None = None  # [batch, positions]
+    hidden_states: tuple[Tensor, ...] | None = None
+    attentions: tuple[Tensor, ...] | None = None
+    gate: Tensor | None = None  # [batch, positions], the mean over channels
+    picture_attention: Tensor | None = None  # [batch, positions, regions]
+    alignment_loss: Tensor | None = None  # [batch]
+
+
+@dataclass
+class VPUMMTPreTrainingOutput(ModelOutput):
+    loss: Tensor | None = None
+    logits: Tensor | None = None
+    word_loss: Tensor | None = None
+    region_loss: Tensor | None = None
+    alignment_loss: Tensor | None = None
+
+
+class VPUMMTEmbeddings(nn.Module):
+    """Words, positions and languages, shared by the encoder, the decoder and the output."""
+
+    def __init__(self, config: VPUMMTConfig) -> None:
+        super().__init__()
+        self.tokens = nn.Embedding(config.vocab_size, config.d_model)
+        self.positions = nn.Embedding(config.max_position_embeddings, config.d_model)
+        self.languages = nn.Embedding(len(config.languages) + 1, config.d_model)  # The last is for pictures.
+        self.scale = config.d_model**0.5
+        self.output_bias = nn.Parameter(torch.zeros(config.vocab_size))
+        # The tokens that each language may write.
+        self.vocabularies = nn.Buffer(torch.ones(len(config.languages), config.vocab_size, dtype=torch.bool))
+
+    def forward(self, input_ids: Tensor, lang_ids: Tensor, start: int = 0, step: int = 1) -> Tensor:
+        length, limit = input_ids.shape[1], self.positions.num_embeddings
+        if start + (length - 1) * step >= limit:
+            raise InputError(f"A sentence is over the model's limit of {limit} tokens. Split it into shorter ones.")
+        positions = self.positions(start + step * torch.arange(length, device=input_ids.device))
+        return (self.tokens(input_ids) + positions + self.languages(lang_ids)[:, None]) * self.scale
+
+    def logits(self, hidden: Tensor, lang_ids: Tensor) -> Tensor:
+        logits = F.linear(hidden, self.tokens.weight, self.output_bias)
+        return logits.masked_fill(~self.vocabularies[lang_ids][:, None], -torch.inf)
+
+    def label_losses(
+        self, hidden: Tensor, labels: Tensor, lang_ids: Tensor, smoothing: float = 0.0, inclusion: Tensor | None = None
+    ) -> Tensor:
+        """Cross-entropy, [batch, length], computed only at labels and only over each row's language.
+
+        A label that the language cannot write costs as much as a uniform guess, and has no gradient.
+        `inclusion` makes it a sampled softmax: each token's chance of having been drawn, or zero if it was not.
+        """
+        losses = torch.zeros(labels.numel(), device=labels.device)
+        for language in lang_ids.unique().tolist():
+            vocabulary, bias = self.vocabularies[language], self.output_bias
+            if inclusion is not None:
+                vocabulary, bias = vocabulary & (inclusion > 0), bias - inclusion.log()
+            chosen = (labels != IGNORED) & (lang_ids == language)[:, None]
+            packing = Packing(*labels.shape, chosen)
+            ids = labels.clamp(min=0)
+            targets = (vocabulary.cumsum(0) - 1)[ids].masked_fill(~(chosen & vocabulary[ids]), IGNORED)
+            tokens = vocabulary.nonzero()[:, 0]
+            logits = F.linear(packing.pack(hidden), self.tokens(tokens), bias[tokens])
+            loss = F.cross_entropy(
+                logits.float(), packing.pack(targets)[:, 0], reduction="none", label_smoothing=smoothing
+            )
+            unwritable = (chosen & ~vocabulary[ids]) * vocabulary.sum().log()
+            losses = losses + (packing.unpack(loss[:, None])[..., 0] + unwritable).flatten()
+        return losses.view_as(labels)
+
+
+class VPUMMTEncoder(nn.Module):
+    main_input_name = "input_ids"
+
+    def __init__(self, config: VPUMMTConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.embeddings = VPUMMTEmbeddings(config)
+        self.pictures = PictureEmbedding(config) if config.uses_pictures else None
+        self.layers = nn.ModuleList(EncoderLayer(config, index) for index in range(config.encoder_layers))
+        self.norm = nn.LayerNorm(config.d_model)
+        self.gate = Gate(config.d_model) if config.uses_pictures and config.use_gate else None
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor | None = None,
+        pixel_features: Tensor | None = None,
+        pixel_boxes: Tensor | None = None,
+        pixel_mask: Tensor | None = None,
+        src_lang_ids: Tensor | None = None,
+        output_attentions: bool | None = False,
+        output_hidden_states: bool | None = False,
+        output_alignment_loss: bool = False,
+        return_dict: bool = True,
+    ) -> VPUMMTEncoderOutput:
+        mask = input_ids != self.config.pad_token_id if attention_mask is None else attention_mask.bool()
+        hidden = self.embeddings(input_ids, language_ids(src_lang_ids, input_ids, default=0))
+        regions = None
+        if self.pictures is not None and pixel_features is not None:
+            self.pictures.split_kinds(pixel_features)
+            if len(pixel_features) != len(input_ids):
+                raise InputError(f"There are {len(input_ids)} sentences but {len(pixel_features)} pictures.")
+            pixel_mask = pixel_features.any(-1) if pixel_mask is None else pixel_mask
+            pixel_mask = pixel_mask.bool()
+            rows = pixel_mask.any(1).nonzero()[:, 0]  # Only these rows pay for a picture.
+            if len(rows):
+                regions = self.pictures(pixel_features[rows], None if pixel_boxes is None else pixel_boxes[rows])
+                if self.config.use_concatenation:  # Eq 1
+                    marked = regions + self.embeddings.languages.weight[-1] * self.embeddings.scale
+                    hidden = torch.cat([hidden, _in_rows(marked.to(hidden.dtype), rows, len(hidden))], dim=1)
+                    mask = torch.cat([mask, pixel_mask], dim=1)
+
+        packing = Packing(*mask.shape, mask)
+        hidden = packing.pack(_in_compute_dtype(hidden))
+        key_mask = additive_mask(mask[:, None, None, :], hidden.dtype)
+        states, attentions = [hidden], [] if output_attentions else None
+        for layer in self.layers:
+            hidden = layer(hidden, packing, key_mask, attentions)
+            states += [hidden] if output_hidden_states else []
+        output = VPUMMTEncoderOutput(
+            last_hidden_state=packing.unpack(self.norm(hidden)),
+            attention_mask=mask,
+            hidden_states=tuple(map(packing.unpack, states)) if output_hidden_states else None,
+            attentions=tuple(attentions) if attentions else None,
+        )
+        if regions is not None and pixel_mask is not None:
+            self._fuse(output, regions, pixel_mask[rows], rows, output_alignment_loss and self.config.use_alignment)
+        return output
+
+    def _fuse(self, output: Any, regions: Tensor, region_mask: Tensor, rows: Tensor, align: bool) -> None:
+        batch, encoded = len(output.last_hidden_state), output.last_hidden_state[rows]
+        attended, weights = attend_to_picture(encoded, regions, region_mask)
+        if align:
+            settings = self.config.alignment_temperature, self.config.alignment_mse_weight
+            losses = alignment_loss(encoded, attended, output.attention_mask[rows], *settings)
+            output.alignment_loss = _in_rows(losses, rows, batch)
+        if self.gate is not None:
+            fused, gate = self.gate(encoded, attended)
+            output.last_hidden_state = output.last_hidden_state.index_copy(0, rows, fused.to(encoded.dtype))
+            output.gate = _in_rows(gate.detach().mean(-1), rows, batch)
+            output.picture_attention = _in_rows(weights.detach(), rows, batch)
+
+
+class VPUMMTDecoder(nn.Module):
+    def __init__(self, config: VPUMMTConfig) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(DecoderLayer(config, index) for index in range(config.decoder_layers))
+        self.norm = nn.LayerNorm(config.d_model)
+
+    def forward(
+        self,
+        embedded: Tensor,
+        mask: Tensor | None,
+        memory: Memory,
+        cache: EncoderDecoderCache | None = None,
+        wanted: Tensor | None = None,
+        output_attentions: bool | None = False,
+        output_hidden_states: bool | None = False,
+    ) -> BaseModelOutputWithPastAndCrossAttentions:
+        """`mask`, [batch, 1, length, cached + length], says who sees whom. Positions not `wanted` may be skipped."""
+        packing = Packing(embedded.shape[0], embedded.shape[1], wanted)
+        hidden = packing.pack(_in_compute_dtype(embedded))
+        mask = None if mask is None else additive_mask(mask, hidden.dtype)
+        states = [hidden]
+        attentions: Any = [] if output_attentions else None
+        cross_attentions: Any = [] if output_attentions else None
+        for layer in self.layers:
+            hidden = layer(hidden, packing, mask, memory, cache, attentions, cross_attentions)
+            states += [hidden] if output_hidden_states else []
+        return BaseModelOutputWithPastAndCrossAttentions(
+            last_hidden_state=packing.unpack(self.norm(hidden)),
+            hidden_states=tuple(map(packing.unpack, states)) if output_hidden_states else None,
+            attentions=attentions and tuple(attentions),
+            cross_attentions=cross_attentions and tuple(cross_attentions),
+        )
+
+
+class VPUMMTPreTrainedModel(PreTrainedModel):
+    config_class = VPUMMTConfig
+    config: VPUMMTConfig
+    encoder: VPUMMTEncoder
+    _supports_sdpa = True
+    _no_split_modules = ["EncoderLayer", "DecoderLayer"]
+
+    @torch.no_grad()
+    def _init_weights(self, module: nn.Module) -> None:
+        super()._init_weights(module)
+        if isinstance(module, VPUMMTEmbeddings):
+            init.zeros_(module.output_bias)
+            init.ones_(module.vocabularies)
+        elif isinstance(module, nn.Embedding):
+            init.normal_(module.weight, std=0.7 * self.config.d_model**-0.5)
+
+    def get_input_embeddings(self) -> nn.Embedding:
+        return self.encoder.embeddings.tokens
+
+    def get_encoder(self, modality: str | None = None) -> VPUMMTEncoder:
+        return self.encoder
+
+
+class VPUMMTForConditionalGeneration(VPUMMTPreTrainedModel, VPUMMTGenerationMixin):
+    """The translator."""
+
+    _keys_to_ignore_on_load_unexpected = ["region_heads"]
+
+    def __init__(self, config: VPUMMTConfig) -> None:
+        super().__init__(config)
+        self.encoder = VPUMMTEncoder(config)
+        self.decoder = VPUMMTDecoder(config)
+        self.post_init()
+
+    def forward(
+        self,
+        input_ids: Tensor | None = None,
+        attention_mask: Tensor | None = None,
+        pixel_features: Tensor | None = None,
+        pixel_boxes: Tensor | None = None,
+        pixel_mask: Tensor | None = None,
+        src_lang_ids: Tensor | None = None,
+        tgt_lang_ids: Tensor | None = None,
+        decoder_input_ids: Tensor | None = None,
+        decoder_attention_mask: Tensor | None = None,
+        encoder_outputs: VPUMMTEncoderOutput | None = None,
+        cache: EncoderDecoderCache | None = None,
+        labels: Tensor | None = None,
+        use_cache: bool | None = None,
+        output_attentions: bool | None = False,
+        output_hidden_states: bool | None = False,
+        return_dict: bool | None = True,
+    ) -> Seq2SeqLMOutput | tuple:
+        """With `labels`, the loss is their mean cross-entropy plus the weighted alignment loss.
+
+        Args:
+            pixel_features: [batch, regions, dim]. A region of zeros is absent, so a row of zeros has no picture.
+            pixel_boxes: [batch, regions, 4]: left, top, right and bottom, from 0 to 1.
+            pixel_mask: [batch, regions], to mark absent regions explicitly.
+            src_lang_ids, tgt_lang_ids: [batch], indices into `config.languages`.
+        """
+        recording = {"output_attentions": output_attentions, "output_hidden_states": output_hidden_states}
+        encoded: Any = encoder_outputs or self.encoder(
+            *(input_ids, attention_mask, pixel_features, pixel_boxes, pixel_mask, src_lang_ids),
+            output_alignment_loss=labels is not None,
+            **recording,
+        )
+        if decoder_input_ids is None:
+            if labels is None:
+                raise InputError("Pass labels or decoder_input_ids, or call generate().")
+            decoder_input_ids = self.prepare_decoder_input_ids_from_labels(labels)
+        if cache is None and (self.config.use_cache and labels is None if use_cache is None else use_cache):
+            cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
+        tgt_lang_ids = language_ids(tgt_lang_ids, decoder_input_ids, default=1)
+        decoded = self.decode(decoder_input_ids, tgt_lang_ids, encoded, decoder_attention_mask, cache, **recording)
+
+        loss = None
+        if labels is not None:
+            losses = self.encoder.embeddings.label_losses(decoded.last_hidden_state, labels, tgt_lang_ids)
+            loss = _mean_over(losses, labels != IGNORED) + self.config.alignment_weight * _mean_alignment(encoded)
+        output = Seq2SeqLMOutput(
+            loss=loss,
+            logits=self.encoder.embeddings.logits(decoded.last_hidden_state, tgt_lang_ids),
+            cache=cache,
+            decoder_hidden_states=decoded.hidden_states,
+            decoder_attentions=decoded.attentions,
+            cross_attentions=decoded.cross_attentions,
+            encoder_last_hidden_state=encoded.last_hidden_state,
+            encoder_hidden_states=encoded.hidden_states,
+            encoder_attentions=encoded.attentions,
+        )
+        return output.to_tuple() if return_dict is False else output
+
+    def decode(
+        self,
+        input_ids: Tensor,
+        lang_ids: Tensor,
+        encoded: Any,
+        attention_mask: Tensor | None = None,
+        cache: EncoderDecoderCache | None = None,
+        **options: Any,
+    ) -> BaseModelOutputWithPastAndCrossAttentions:
+        past, length = 0 if cache is None else int(cache.get_seq_length()), input_ids.shape[1]
+        mask = torch.ones(1, 1, length, past + length, dtype=torch.bool, device=input_ids.device).tril(past)
+        if attention_mask is not None:
+            mask = mask & attention_mask.bool()[:, None, None, :]
+        memory = Memory(encoded.last_hidden_state, encoded.attention_mask)
+        return self.decoder(self.encoder.embeddings(input_ids, lang_ids, past), mask, memory, cache, **options)
+
+    def label_losses(
+        self, labels: Tensor, tgt_lang_ids: Tensor, encoded: VPUMMTEncoderOutput, smoothing: float = 0.0, inclusion: Tensor | None = None
+    ) -> Tensor:
+        """Each label's cross-entropy, [batch, length], without the cost of full logits. Pad on the right."""
+        input_ids = self.prepare_decoder_input_ids_from_labels(labels)
+        hidden = self.decode(input_ids, tgt_lang_ids, encoded, wanted=labels != IGNORED).last_hidden_state
+        return self.encoder.embeddings.label_losses(hidden, labels, tgt_lang_ids, smoothing, inclusion)
+
+    def prepare_decoder_input_ids_from_labels(self, labels: Tensor) -> Tensor:
+        shifted = F.pad(labels[:, :-1], (1, 0), value=self.config.decoder_start_token_id)
+        return shifted.masked_fill(shifted == IGNORED, self.config.pad_token_id)
+
+    @torch.no_grad()
+    def copy_encoder_to_decoder(self) -> None:
+        """Start the decoder from the pre-trained encoder. Its cross-attention stays as it is."""
+        own = self.decoder.state_dict()
+        for name, weight in self.encoder.state_dict().items():
+            if name in own and own[name].shape == weight.shape:
+                own[name].copy_(weight)
+
+
+class VPUMMTForPreTraining(VPUMMTPreTrainedModel):
+    """The encoder with heads for masked words and masked regions (Eq 15-16)."""
+
+    _keys_to_ignore_on_load_unexpected = ["decoder"]
+
+    def __init__(self, config: VPUMMTConfig) -> None:
+        super().__init__(config)
+        self.encoder = VPUMMTEncoder(config)
+        specs = config.feature_specs if config.uses_pictures and config.use_concatenation else []
+        self.region_heads = nn.ModuleList(nn.Linear(config.d_model, spec.num_labels or spec.dim) for spec in specs)
+        self.post_init()
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor | None = None,
+        pixel_features: Tensor | None = None,
+        pixel_boxes: Tensor | None = None,
+        pixel_mask: Tensor | None = None,
+        src_lang_ids: Tensor | None = None,
+        labels: Tensor | None = None,
+        region_labels: Tensor | None = None,
+        region_targets: Tensor | None = None,
+        output_logits: bool = True,
+    ) -> VPUMMTPreTrainingOutput:
+        """
+        Args:
+            labels: [batch, length]: the original token where one was masked, otherwise -100.
+            region_labels: [batch, regions]: the detector's class where a region was masked, otherwise -100.
+            region_targets: Like `pixel_features`: the original feature where a region was masked, otherwise zeros.
+                Kinds of feature that have no classes regress these.
+        """
+        pictures = pixel_features, pixel_boxes, pixel_mask
+        encoded = self.encoder(input_ids, attention_mask, *pictures, src_lang_ids, output_alignment_loss=True)
+        words, regions = encoded.last_hidden_state.tensor_split([input_ids.shape[1]], dim=1)
+        lang_ids, embeddings = language_ids(src_lang_ids, input_ids, default=0), self.encoder.embeddings
+        logits = embeddings.logits(words, lang_ids) if output_logits else None
+        if labels is None:
+            return VPUMMTPreTrainingOutput(logits=logits)
+        word_loss = _mean_over(embeddings.label_losses(words, labels, lang_ids), labels != IGNORED)
+        region_loss, alignment = self._region_loss(regions, region_labels, region_targets), _mean_alignment(encoded)
+        loss = word_loss + region_loss + self.config.alignment_weight * alignment
+        return VPUMMTPreTrainingOutput(loss, logits, word_loss, region_loss, alignment)
+
+    def _region_loss(self, hidden: Tensor, labels: Tensor | None, targets: Tensor | None) -> Tensor:
+        specs, losses, start = self.config.feature_specs, [torch.zeros(0, device=hidden.device)], 0
+        for spec, head in zip(specs, self.region_heads if hidden.shape[1] else [], strict=False):
+            rows = slice(start, start + spec.count if len(specs) > 1 else None)
+            start += spec.count
+            if spec.num_labels and labels is not None:
+                masked = labels[:, rows] != IGNORED
+                logits = head(hidden[:, rows][masked]).float()
+                losses.append(F.cross_entropy(logits, labels[:, rows][masked], reduction="none"))
+            elif not spec.num_labels and targets is not None:
+                masked = targets[:, rows].any(-1)
+                wanted = F.rms_norm(targets[:, rows, : spec.dim][masked].float(), [spec.dim], eps=1e-6)
+                losses.append((head(hidden[:, rows][masked]) - wanted).square().mean(-1))
+        return torch.cat(losses).sum() / max(1, sum(map(len, losses)))
+
+
+def language_ids(given: Tensor | None, input_ids: Tensor, default: int) -> Tensor:
+    return input_ids.new_full((len(input_ids),), default) if given is None else given
+
+
+def _in_rows(values: Tensor, rows: Tensor, batch: int) -> Tensor:
+    return values.new_zeros(batch, *values.shape[1:]).index_copy(0, rows, values)
+
+
+def _in_compute_dtype(hidden: Tensor) -> Tensor:
+    """Under autocast, keep the residual stream in low precision too: that spares a cast around every product."""
+    device = hidden.device.type
+    return hidden.to(torch.get_autocast_dtype(device)) if torch.is_autocast_enabled(device) else hidden
+
+
+def _mean_over(values: Tensor, mask: Tensor) -> Tensor:
+    return values.sum() / mask.sum().clamp(min=1)
+
+
+def _mean_alignment(encoded: Any) -> Tensor:
+    """Over all rows, so that a picture weighs the same however few its batch has."""
+    return encoded.last_hidden_state.new_zeros(()) if encoded.alignment_loss is None else encoded.alignment_loss.mean()

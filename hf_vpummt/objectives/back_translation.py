@@ -1,0 +1,45 @@
+"""Online back-translation (Eq 10-14)."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from ..data.batching import EOS, PAD, stack_padded, trim
+from ..modeling_vpummt import VPUMMTForConditionalGeneration
+from ..search import Stepper, greedy_search
+
+GENERATION_ROWS = 256
+
+
+@torch.no_grad()
+def back_translate(
+    model: VPUMMTForConditionalGeneration,
+    ids: Tensor,
+    lang: int,
+    pictures: Callable[[Tensor], dict[str, Tensor]],
+    length_ratio: float = 1.0,
+    temperature: float = 0.0,
+) -> Tensor:
+    """Eq 10: `ids` in the other language, from the frozen model. `pictures` gives the inputs for some rows.
+
+    A translation is cut at 1.3 times its expected length plus 5.
+    """
+    was_training, lengths = model.training, (ids != PAD).sum(1)
+    order, parts = lengths.argsort(stable=True), []
+    model.eval()
+    for rows in order.tensor_split(-(-len(ids) // GENERATION_ROWS)):
+        sources = trim(ids[rows]).to(model.device)
+        langs = torch.full_like(sources[:, 0], lang)
+        limits = (1.3 * length_ratio * lengths[rows] + 5).long().clamp(max=model.config.max_position_embeddings - 1)
+        encoded = model.encoder(sources, src_lang_ids=langs, **pictures(rows))
+        stepper = Stepper(model, encoded, 1 - langs, limits.to(model.device), min_length=1, beams=1)
+        start = torch.full_like(sources[:, :1], model.config.decoder_start_token_id)
+        parts.append(greedy_search(stepper, start, temperature)[:, 1:].cpu())
+    model.train(was_training)
+    return _ending_in_eos(stack_padded(parts)[order.argsort()])
+
+
+def _ending_in_eos(ids: Tensor) -> Tensor:
+    ids = torch.nn.functional.pad(ids.masked_fill(ids == EOS, PAD), (0, 1), value=PAD)
+    return trim(ids.scatter(1, (ids != PAD).sum(1, keepdim=True), EOS))

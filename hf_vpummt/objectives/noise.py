@@ -1,0 +1,53 @@
+"""Ways to damage a sentence or a picture."""
+
+import torch
+from torch import Tensor
+
+from ..data.batching import FIRST_ORDINARY, MASK, PAD, compact
+from ..modeling_vpummt import IGNORED
+from ..vision.features import Picture
+
+
+def add_noise(ids: Tensor, shuffle: float, drop: float, blank: float) -> Tensor:
+    """N(x) of Eq 8: move each token fewer than `shuffle` places, drop some and blank others. EOS stays last."""
+    ordinary = ids >= FIRST_ORDINARY
+    places = torch.arange(ids.shape[1]) + shuffle * torch.rand(ids.shape).where(ordinary, 1.0)
+    ids, chance = ids.gather(1, places.argsort(dim=1, stable=True)), torch.rand(ids.shape)
+    chance[:, 0].clamp_(min=drop)  # Something must be left.
+    return compact(ids.masked_fill(ordinary & (chance < drop + blank), MASK).masked_fill(ordinary & (chance < drop), PAD))
+
+
+def mask_words(ids: Tensor, rate: float) -> tuple[Tensor, Tensor]:
+    """Eq 15's input and labels. Of the chosen words 80% are masked, 10% replaced and 10% kept."""
+    ordinary = ids >= FIRST_ORDINARY
+    chosen, masked, replaced = _choose(ordinary, rate)
+    return _swap_in(ids, replaced, ordinary).masked_fill(masked, MASK), ids.where(chosen, IGNORED)
+
+
+def mask_regions(pictures: Picture, rate: float) -> dict[str, Tensor]:
+    """The same for regions, as inputs of `VPUMMTForPreTraining`. A masked region keeps its box."""
+    present = pictures.features.any(-1)
+    chosen, masked, replaced = _choose(present, rate)
+    return {
+        "pixel_features": _swap_in(pictures.features, replaced, present).masked_fill(masked[..., None], 0),
+        "pixel_boxes": pictures.boxes,
+        "pixel_mask": present,
+        "region_labels": pictures.labels.long().where(chosen, IGNORED),
+        "region_targets": pictures.features * chosen[..., None],
+    }
+
+
+def blur(pictures: Picture, amount: float) -> Picture:
+    """Add noise in proportion to each row, so that a caption cannot be memorised by its picture."""
+    scale = amount * pictures.features.square().mean(-1, keepdim=True).sqrt()
+    return pictures._replace(features=pictures.features + scale * torch.randn_like(pictures.features))
+
+
+def _choose(eligible: Tensor, rate: float) -> tuple[Tensor, Tensor, Tensor]:
+    chance = torch.rand(eligible.shape).where(eligible, torch.inf) / rate
+    return chance < 1, chance < 0.8, (chance >= 0.8) & (chance < 0.9)
+
+
+def _swap_in(values: Tensor, places: Tensor, donors: Tensor) -> Tensor:
+    pool = values[donors]
+    return values.index_put((places,), pool[torch.randint(max(1, len(pool)), (int(places.sum()),))])

@@ -1,0 +1,65 @@
+"""Put a word-by-word translation into the other language's word order, from monolingual counts alone."""
+
+import torch
+from torch import Tensor
+
+from ..data.batching import EOS, FIRST_ORDINARY, PAD, Sentences
+import os
+X = lambda k, d: float(os.environ.get(k, d))
+
+COMMON = 1000
+WINDOW = 5
+
+
+class WordOrder:
+    """How a language orders its commonest tokens. All other tokens count as one."""
+
+    def __init__(self, corpus: Sentences, vocab_size: int) -> None:
+        common = corpus.token_counts(vocab_size).topk(min(COMMON, vocab_size)).indices
+        self.ranks = torch.full((vocab_size,), COMMON).index_copy(0, common, torch.arange(len(common)))
+        ranks, sentence = self.ranks[corpus.tokens], torch.repeat_interleave(corpus.lengths)
+
+        def pairs(distance: int) -> Tensor:
+            cells = (ranks[:-distance] * (COMMON + 1) + ranks[distance:])[sentence[:-distance] == sentence[distance:]]
+            return cells.bincount(minlength=(COMMON + 1) ** 2).view(COMMON + 1, -1).float()
+
+        adjacent = pairs(1)
+        before = adjacent + sum(pairs(distance) / distance for distance in range(2, WINDOW + 1))
+        # Where a pair is unseen, fall back on how early in a sentence each token tends to come.
+        place = (torch.arange(len(ranks)) - corpus.starts[sentence]) / corpus.lengths[sentence]
+        place = (ranks.bincount(place, COMMON + 1) + 1) / (ranks.bincount(minlength=COMMON + 1) + 2)
+        before += torch.sigmoid(5 * (place - place[:, None]))
+        self.precedes = (before - before.T) / (before + before.T)
+        expected = adjacent.sum(1, keepdim=True) * adjacent.sum(0) / adjacent.sum()
+        self.cohesion = ((adjacent + 0.5) / (expected + 0.5)).log()
+
+
+class Reordering:
+    """Splits a sentence again and again where it holds together least, and swaps the halves that the other
+    language would have the other way round. Phrases stay whole, and similar languages keep their order."""
+
+    def __init__(self, own: Sentences, other: Sentences, vocab_size: int) -> None:
+        self.own, self.other = WordOrder(own, vocab_size), WordOrder(other, vocab_size)
+
+    def __call__(self, ids: Tensor, words: Tensor) -> Tensor:
+        """`words[i]` translates `ids[i]`."""
+        length = ids.shape[1]
+        if X("SHUF", 0):
+            return words.gather(1, (torch.rand(ids.shape) + (ids < FIRST_ORDINARY)).argsort(1))
+        own, other = self.own.ranks[ids], self.other.ranks[words]
+        bonds = self.own.cohesion[own[:, :-1], own[:, 1:]] + X("BN", 1) * torch.randn(len(ids), length - 1)
+        bonds += X("BO", .5) * self.other.cohesion[other[:, :-1], other[:, 1:]].clamp(min=0)
+        bonds = bonds.where(ids[:, 1:] >= FIRST_ORDINARY, -1e3)
+        places = torch.arange(length)
+        later = places[:, None] < places  # [i, j]
+        # The split that parts words i and j is at the weakest bond between them.
+        splits = bonds[:, None].where(later[:, 1:], torch.inf).cummin(2).indices
+        splits = torch.nn.functional.pad(splits, (1, 0))
+        real = words >= FIRST_ORDINARY
+        votes = self.other.precedes[other[:, :, None], other[:, None]] * (later & real[:, :, None] & real[:, None])
+        nearness = (later & real[:, :, None] & real[:, None]) / (places - places[:, None]).clamp(min=1)
+        def total(values): return torch.zeros_like(bonds).scatter_add_(1, splits.flatten(1), values.flatten(1))
+        keep = total(votes * nearness) / total(nearness).clamp(min=1e-6)
+        swapped = (keep + X("RB", .1) + X("RN", .2) * torch.randn_like(keep) < 0) & (ids[:, 1:] >= FIRST_ORDINARY)
+        swapped = swapped.gather(1, splits.flatten(1)).view_as(splits) & later
+        return torch.empty_like(words).scatter_(1, places + swapped.sum(2) - swapped.sum(1), words)

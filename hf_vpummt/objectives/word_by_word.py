@@ -1,0 +1,68 @@
+"""The warm start: pseudo-sources made with the lexicon, and embeddings that translations share."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from ..data.batching import EOS, FIRST_ORDINARY, MASK, PAD, Sentences, compact
+from ..lexicon.induction import Lexicon
+from ..tokenization_vpummt import VPUMMTTokenizer
+from .reordering import Reordering
+import os
+X = lambda k, d: float(os.environ.get(k, d))
+
+CANDIDATES = 8
+
+
+class WordTable:
+    """The lexicon in terms of tokens, from one language to the other."""
+
+    def __init__(self, lexicon: Lexicon, tokenizer: VPUMMTTokenizer, corpora: Sequence[Sentences]) -> None:
+        pieces = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))
+        own_counts, other_counts = (corpus.token_counts(len(pieces)) for corpus in corpora)
+        own, other = (
+            _stems_of_tokens(pieces, analysis, counts)
+            for analysis, counts in ((lexicon.first, own_counts), (lexicon.second, other_counts))
+        )
+        # Every stem is sent to its best matches, and every stem of the other language is reached from its own.
+        T = X("LT", .05)
+        joint = lexicon.probabilities(T) * lexicon.first.counts[:, None]
+        joint = joint + (lexicon.flipped().probabilities(T) * lexicon.second.counts[:, None]).T
+        writable = (other >= 0).nonzero()[:, 0]
+        shares = other_counts[writable] / lexicon.second.counts[other[writable]]
+        best = (joint[:, other[writable]] * shares).topk(min(CANDIDATES, len(writable)))
+        self.known = own >= 0
+        self.candidates = writable[best.indices][own]
+        self.weights = normalize(best.values + 1e-20, p=1, eps=0)[own]
+        # Other tokens, such as suffixes and the pieces of names, are copied if the other language writes them too.
+        copied = (other_counts > 0) & (other < 0) | (torch.arange(len(pieces)) < FIRST_ORDINARY)
+        self.candidates[~self.known] = torch.arange(len(pieces)).where(copied, PAD)[~self.known, None]
+        self.counts = own_counts
+        self.reordering = Reordering(*corpora, len(pieces))
+
+    def translate(self, ids: Tensor) -> Tensor:
+        choices = torch.searchsorted(self.weights[ids].cumsum(-1), torch.rand(*ids.shape, 1))
+        words = self.candidates[ids].gather(-1, choices.clamp(max=self.weights.shape[1] - 1))[..., 0]
+        return compact(self.reordering(ids, words))
+
+
+def _stems_of_tokens(pieces: list[str], analysis, counts: Tensor) -> Tensor:
+    """A token stands for a stem if it starts a word."""
+    stems = torch.tensor([
+        analysis.find(piece) if piece.startswith(" ") or piece in analysis.word_counts else -1 for piece in pieces
+    ])
+    return stems.where(counts > 0, -1)
+
+
+@torch.no_grad()
+def share_embeddings(weight: Tensor, tables: Sequence[WordTable]) -> None:
+    """Move each token's embedding to the middle of its translations, keeping its length."""
+    lengths, mixed = weight.norm(dim=1, keepdim=True), weight.clone()
+    for _ in range(int(X("SI", 2))):
+        moved = mixed.clone()
+        for table in tables:
+            moved[table.known] += (mixed[table.candidates] * table.weights[..., None]).sum(1)[table.known]
+        mixed = moved
+    weight.copy_(normalize(normalize(mixed) + X("SO", .3) * normalize(weight)) * lengths)

@@ -1,0 +1,154 @@
+"""Greedy, sampled and beam search that do only the work that is needed.
+
+They agree with the stock searches of `generate`, but drop finished rows, score only the target language's
+vocabulary and never copy the cache between beams.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+from transformers import Cache, DynamicCache, EncoderDecoderCache
+from transformers.cache_utils import DynamicLayer
+
+from .layers import Memory
+
+NEVER = -1e9
+
+
+class PreallocatedLayer(DynamicLayer):
+    """A cache layer that writes in place, and doubles its room when full."""
+
+    def __init__(self, room: int) -> None:
+        super().__init__()
+        self.room, self.length = room, 0
+
+    def update(self, keys: Tensor, values: Tensor, *args: Any, **kwargs: Any) -> tuple[Tensor, Tensor]:
+        start, self.length = self.length, self.length + keys.shape[2]
+        if not start:
+            self.store = keys.new_empty(2, *keys.shape[:2], self.room, keys.shape[3])
+        elif self.length > self.store.shape[3]:
+            self.store = torch.cat([self.store, torch.empty_like(self.store)], dim=3)
+        self.store[0, :, :, start : self.length] = keys
+        self.store[1, :, :, start : self.length] = values
+        return self.store[0, :, :, : self.length], self.store[1, :, :, : self.length]
+
+    def batch_select_indices(self, indices: Tensor) -> None:
+        used, self.store = self.store[:, indices, :, : self.length], self.store[:, : len(indices)]
+        self.store[:, :, :, : self.length] = used
+
+
+class Stepper:
+    """Runs the decoder one position at a time on the rows that are still open.
+
+    A sentence's beams enter as one short sequence, so they share its memory; a mask shows each its own ancestors.
+    """
+
+    def __init__(self, model: Any, encoded: Any, lang_ids: Tensor, limits: Tensor, min_length: int, beams: int) -> None:
+        self.decoder, self.embeddings = model.decoder, model.encoder.embeddings
+        self.memory = Memory(encoded.last_hidden_state, encoded.attention_mask)
+        self.lang_ids, self.limits, self.min_length = lang_ids, limits, min_length
+        self.rows, self.position, self.longest = torch.arange(len(limits), device=limits.device), 0, int(limits.max())
+        layers = [PreallocatedLayer(beams * min(self.longest, 32)) for _ in self.decoder.layers]
+        self.cache = EncoderDecoderCache(Cache(layers=layers), DynamicCache())
+
+        self.eos_id, self.pad_id = model.generation_config.eos_token_id, model.generation_config.pad_token_id
+        allowed = self.embeddings.vocabularies[lang_ids]
+        self.tokens = allowed.any(0).nonzero()[:, 0]
+        self.eos_index = int((self.tokens < self.eos_id).sum())
+        self.weight, self.bias = self.embeddings.tokens(self.tokens), self.embeddings.output_bias[self.tokens]
+        barred = ~allowed[:, None, self.tokens]
+        self.barred = barred if barred.any() else None
+
+    def logits(self, input_ids: Tensor, mask: Tensor | None = None) -> Tensor:
+        """[rows, beams] to [rows, beams, len(self.tokens)]."""
+        embedded = self.embeddings(input_ids, self.lang_ids, start=self.position, step=0)
+        hidden = self.decoder(embedded, mask, self.memory, self.cache).last_hidden_state
+        self.position += 1
+        logits = F.linear(hidden, self.weight, self.bias)
+        return logits if self.barred is None else logits.masked_fill_(self.barred, -torch.inf)
+
+    def forbid_early_end(self, scores: Tensor) -> Tensor:
+        if self.position <= self.min_length:
+            scores[..., self.eos_index] = -torch.inf
+        return scores
+
+    def drop_finished(self, is_open: Tensor, *state: Tensor) -> list[Tensor] | None:
+        """`is_open` and `state` for the rows that go on, or None when none does. Waits until dropping pays."""
+        if is_open.is_cuda and self.position % 4 and self.position < self.longest:
+            return [is_open, *state]  # Asking would stall the device.
+        count = int(is_open.sum())
+        if not count:
+            return None
+        size = 1 << (count - 1).bit_length() if count < 8 else -(-count // 8) * 8
+        if size > 0.8 * len(is_open):
+            return [is_open, *state]
+        kept = is_open.argsort(descending=True, stable=True)[:size]
+        self.cache.self_attention_cache.batch_select_indices(kept)
+        self.cache.cross_attention_cache.batch_select_indices(kept)
+        self.rows, self.lang_ids, self.limits = self.rows[kept], self.lang_ids[kept], self.limits[kept]
+        self.memory.mask = self.memory.mask[kept]
+        self.barred = None if self.barred is None else self.barred[kept]
+        return [tensor[kept] for tensor in (is_open, *state)]
+
+
+def greedy_search(stepper: Stepper, start: Tensor, temperature: float = 0.0) -> Tensor:
+    """From `start`, [batch, 1], to [batch, length]. A temperature samples."""
+    output = F.pad(start, (0, stepper.longest), value=stepper.pad_id)
+    state: list[Tensor] | None = [torch.ones_like(stepper.rows, dtype=torch.bool), start[:, 0]]
+    while state:
+        is_open, last = state
+        logits = stepper.forbid_early_end(stepper.logits(last[:, None])[:, 0].float())
+        if temperature:
+            totals = (logits / temperature).softmax(-1).cumsum(-1)
+            choice = torch.searchsorted(totals, (1 - torch.rand_like(totals[:, :1])) * totals[:, -1:])[:, 0]
+        else:
+            choice = logits.max(-1).indices
+        last = stepper.tokens[choice]
+        output[stepper.rows, stepper.position] = last.where(is_open, stepper.pad_id)
+        state = stepper.drop_finished(is_open & (last != stepper.eos_id) & (stepper.position < stepper.limits), last)
+    return _trim(output, stepper.pad_id)
+
+
+def beam_search(stepper: Stepper, start: Tensor, beams: int, length_penalty: float, returned: int = 1) -> Tensor:
+    """From `start`, [batch, 1], to the best `returned` sequences of each row, [batch * returned, length]."""
+    batch, device = len(start), start.device
+    sequences = F.pad(start, (0, stepper.longest), value=stepper.pad_id)[:, None]  # [rows, open beams, length]
+    finished, finished_scores = sequences.repeat(1, beams, 1), torch.full((batch, beams), NEVER, device=device)
+    scores, is_open = torch.zeros(batch, 1, device=device), torch.ones(batch, dtype=torch.bool, device=device)
+    state: list[Tensor] | None = [is_open, sequences, scores, is_open.new_zeros(batch, 1, 0)]
+    while state:
+        is_open, sequences, scores, ancestors = state
+        itself = torch.eye(scores.shape[1], dtype=torch.bool, device=device).expand(len(scores), -1, -1)
+        ancestors = torch.cat([ancestors, itself], dim=2)  # [rows, beams, cached entries]
+        logits = stepper.logits(sequences[:, :, stepper.position], ancestors[:, None])
+        log_probs = stepper.forbid_early_end(logits.log_softmax(-1, dtype=torch.float))
+        width, length, rows = log_probs.shape[2], stepper.position, stepper.rows
+        scores, choices = _top(log_probs.add_(scores[..., None]).flatten(1), 2 * beams)
+        parents, tokens = choices // width, stepper.tokens[choices % width]
+        sequences = _pick(sequences, parents)
+        sequences[:, :, length] = tokens
+        ends = (tokens == stepper.eos_id) | (length >= stepper.limits[:, None])
+
+        normaliser = length**length_penalty
+        fresh = (scores / normaliser).where(ends & is_open[:, None], NEVER)[:, :beams]
+        finished_scores[rows], best = torch.cat([finished_scores[rows], fresh], dim=1).topk(beams)
+        finished[rows] = _pick(torch.cat([finished[rows], sequences[:, :beams]], dim=1), best)
+
+        scores, best = _top(scores.masked_fill(ends, NEVER), beams)
+        is_open = is_open & (length < stepper.limits) & (scores[:, 0] / normaliser > finished_scores[rows, -1])
+        state = stepper.drop_finished(is_open, _pick(sequences, best), scores, _pick(ancestors, parents.gather(1, best)))
+    return _trim(finished[:, :returned].flatten(0, 1), stepper.pad_id)
+
+
+def _top(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    return scores.topk(min(count, scores.shape[1]))
+
+
+def _pick(per_beam: Tensor, beams: Tensor) -> Tensor:
+    return per_beam.gather(1, beams[..., None].expand(-1, -1, per_beam.shape[2]))
+
+
+def _trim(sequences: Tensor, pad_id: int) -> Tensor:
+    return sequences[:, : int((sequences != pad_id).any(0).nonzero().max()) + 1]

@@ -1,0 +1,127 @@
+"""From corpora to batches: a round draws real sentences and lets each objective make their sources."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, get_args
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..data.batching import PAD, Examples, Sentences, shuffled_rows
+from ..modeling_vpummt import VPUMMTForConditionalGeneration, VPUMMTForPreTraining
+from ..objectives.back_translation import back_translate
+from ..objectives.losses import masked_losses, sample_vocabulary, translation_losses
+from ..objectives.noise import add_noise, blur
+from ..objectives.word_by_word import WordTable, share_embeddings
+from ..processing_vpummt import picture_inputs
+from ..tokenization_vpummt import VPUMMTTokenizer
+from ..vision.features import Picture, stack_pictures
+from .building import written_tokens
+from .corpora import Corpora
+from .recipe import Objective, Recipe, Stage
+
+
+class Curriculum:
+    def __init__(
+        self, model: VPUMMTForConditionalGeneration, tokenizer: VPUMMTTokenizer, corpora: Corpora, recipe: Recipe, seed: int
+    ) -> None:
+        self.model, self.tokenizer, self.corpora, self.recipe, self.seed = model, tokenizer, corpora, recipe, seed
+        self.sentences = [Sentences(tokenizer.encode_all(side.texts), side.images) for side in corpora.train]
+        self.mean_lengths = [float(side.lengths.float().mean()) for side in self.sentences]
+        fits = [side.lengths <= model.config.max_position_embeddings for side in self.sentences]
+        self.usable = [mask.nonzero()[:, 0] for mask in fits]
+        pairs = torch.from_numpy(corpora.parallel)
+        self.pairs = pairs[fits[0][pairs[:, 0]] & fits[1][pairs[:, 1]]]
+        self.drawn: Counter[str] = Counter()  # how far each objective has read; all that a resumed run needs
+        self.word_tables: list[WordTable] = []
+        self.counts = torch.stack([side.token_counts(len(tokenizer)) for side in self.sentences])
+        self.pretrainer = None
+        if recipe.uses("masked"):
+            self.pretrainer = VPUMMTForPreTraining(model.config)
+            self.pretrainer.encoder = model.encoder
+
+    def prepare(self, is_new: bool) -> None:
+        """Induce the lexicon if the recipe needs it, and give a new model its start."""
+        embeddings = self.model.encoder.embeddings
+        embeddings.vocabularies |= written_tokens(self.tokenizer, self.sentences).to(self.model.device)
+        if self.recipe.uses("word_by_word"):
+            lexicon = self.corpora.induce_lexicon()
+            self.word_tables = [
+                WordTable(lexicon, self.tokenizer, self.sentences),
+                WordTable(lexicon.flipped(), self.tokenizer, self.sentences[::-1]),
+            ]
+            if is_new:
+                share_embeddings(embeddings.tokens.weight, self.word_tables)
+        if is_new:
+            embeddings.output_bias.data.copy_((self.counts.amax(0) + 1).log() * 0.5)
+
+    def losses(self, stage: Stage, batch: Examples, lang: int) -> dict[str, Tensor]:
+        """Summed over the batch's rows."""
+        recipe = self.recipe
+        if self.pretrainer and "masked" in stage.objectives:
+            return masked_losses(self.pretrainer, batch, self.pictures(batch.images), recipe.mask_rate)
+        pictures = self.picture_inputs(batch.images, noisy=True)
+        inclusion = recipe.softmax_samples and sample_vocabulary(batch.targets, self.counts[lang], recipe.softmax_samples)
+        settings = self.mean_lengths[lang], recipe.label_smoothing, inclusion
+        return translation_losses(self.model, batch, lang, pictures, list(stage.objectives), *settings)
+
+    def state_dict(self) -> dict[str, Any]:
+        heads = self.pretrainer and self.pretrainer.region_heads.state_dict()
+        return {"drawn": dict(self.drawn), "region_heads": heads}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.drawn = Counter(state["drawn"])
+        if self.pretrainer:
+            self.pretrainer.region_heads.load_state_dict(state["region_heads"])
+
+    def make_round(self, stage: Stage, steps: int, batch_size: int, rank: int = 0, ranks: int = 1) -> list[list[Examples]]:
+        """For each step, one batch in each language. An objective's weight sets its share of the rows."""
+        per_language = []
+        for lang in 0, 1:
+            parts = []
+            for index, (objective, weight) in enumerate(stage.objectives.items()):
+                rows = self._draw(objective, lang, ranks * max(steps, round(weight * steps * batch_size)))[rank::ranks]
+                parts.append(self._examples(objective, index, lang, rows))
+            per_language.append(Examples.join(parts).in_batches(steps))
+        return [list(batches) for batches in zip(*per_language, strict=True)]
+
+    def pictures(self, names: Sequence[str | None] | np.ndarray, noisy: bool = False) -> Picture | None:
+        store = self.corpora.store
+        if store is None or not self.model.config.uses_pictures:
+            return None
+        noise = self.recipe.picture_noise * noisy
+        return stack_pictures([name and (blur(store[name], noise) if noise else store[name]) for name in names])
+
+    def picture_inputs(self, names: Sequence[str | None] | np.ndarray, noisy: bool = False) -> dict[str, Tensor]:
+        return {key: value.to(self.model.device) for key, value in picture_inputs(self.pictures(names, noisy)).items()}
+
+    def back_translate(self, ids: Tensor, lang: int, images: np.ndarray, temperature: float = 0.0) -> Tensor:
+        ratio = self.mean_lengths[1 - lang] / self.mean_lengths[lang]
+        return back_translate(self.model, ids, lang, lambda rows: self.picture_inputs(images[rows.numpy()]), ratio, temperature)
+
+    def _draw(self, objective: Objective, lang: int, count: int) -> Tensor:
+        pool, key = self.pairs if objective == "parallel" else self.usable[lang], f"{objective}/{lang}"
+        seed = self.seed, get_args(Objective).index(objective), lang
+        self.drawn[key] += count
+        return pool[shuffled_rows(len(pool), self.drawn[key] - count, count, seed)]
+
+    def _examples(self, objective: Objective, index: int, lang: int, drawn: Tensor) -> Examples:
+        rows = drawn[:, lang] if objective == "parallel" else drawn
+        targets, images = self.sentences[lang].padded(rows), self.sentences[lang].images[rows.numpy()]
+        dropout = 1 if objective in self.recipe.objectives_without_pictures else self.recipe.picture_dropout
+        images[(torch.rand(len(rows)) < dropout).numpy()] = None
+        match objective:
+            case "masked" | "denoising":
+                sources, source_lang = targets, lang
+            case "word_by_word":
+                sources, source_lang = self.word_tables[lang].translate(targets), 1 - lang
+            case "back_translation":
+                sources, source_lang = self.back_translate(targets, lang, images, self.recipe.temperature), 1 - lang
+            case "parallel":
+                sources, source_lang = self.sentences[1 - lang].padded(drawn[:, 1 - lang]), 1 - lang
+        if hasattr(self, "hook"):
+            sources, targets = self.hook(objective, lang, sources, targets, images, rows)
+        if noise := self.recipe.noise.get(objective):
+            sources = add_noise(sources, noise.shuffle, noise.drop, noise.blank)
+        return Examples(sources, torch.full_like(rows, source_lang), targets, images, torch.full_like(rows, index))

@@ -1,0 +1,40 @@
+# Sized for a laptop and some thousands of captions a language.
+model:
+  vocab_size: 12000
+  d_model: 256
+  encoder_layers: 2
+  decoder_layers: 2
+  encoder_ffn_dim: 768
+  decoder_ffn_dim: 768
+  encoder_attention_heads: 4
+  decoder_attention_heads: 4
+  dropout: 0.1
+  alignment_weight: 0.02
+stages:
+  - name: warm start
+    share: 0.25
+    objectives: {word_by_word: 1}
+  - name: back-translation
+    share: 0.35
+    objectives: {back_translation: 0.7, word_by_word: 0.3}
+  - name: refinement
+    share: 0.4
+    objectives: {back_translation: 0.9, denoising: 0.1}
+epochs: 40
+min_steps: 1000
+batch_size: 96
+steps_per_round: 8
+optimizer: muon
+learning_rate: 3.0e-3
+schedule: linear
+warmup_steps: 20
+weight_decay: 0.05
+max_grad_norm: 1
+label_smoothing: 0.1
+noise:
+  denoising: {shuffle: 3, drop: 0.1, blank: 0.1}
+  word_by_word: {shuffle: 1.5, drop: 0.05}
+temperature: 0.3
+picture_dropout: 0.3
+picture_noise: 0.5
+num_beams: 4
