@@ -1,1 +1,34 @@
 """Learn to translate without parallel text, with pictures as the bridge."""
+
+import importlib
+import sys
+from pathlib import Path
+from typing import Any
+
+from .version import __version__
+
+_MODULES = {
+    "InputError": "errors",
+    "MultimodalTranslationPipeline": "pipeline",
+    "Translator": "translation",
+    "VPUMMTConfig": "configuration_vpummt",
+    "VPUMMTForConditionalGeneration": "modeling_vpummt",
+    "VPUMMTForPreTraining": "modeling_vpummt",
+    "VPUMMTProcessor": "processing_vpummt",
+    "VPUMMTTokenizer": "tokenization_vpummt",
+    "VPUMMTTrainer": "trainer.trainer",
+    "VPUMMTTrainingArguments": "trainer.arguments",
+}
+__all__ = ["__version__", *_MODULES]  # noqa: PLE0604
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+# Importing the package registers it with the Auto classes and `pipeline`. That loads torch, which the command
+# puts off until a subcommand needs it.
+if Path(sys.argv[0]).stem != "vpummt" and sys.orig_argv[1:3] != ["-m", __name__]:
+    importlib.import_module(f"{__name__}.pipeline")

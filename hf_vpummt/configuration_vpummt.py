@@ -4,16 +4,23 @@ from dataclasses import asdict
 from typing import Any
 
 from huggingface_hub.dataclasses import strict
-from transformers import PreTrainedConfig
+from transformers import AutoConfig, PreTrainedConfig
 
+from .auto import MODULE, FromInstalledPackage
 from .errors import InputError
 from .vision.features import FeatureSpec
 
 FORMAT_VERSION = 1
+AUTO_CLASSES = {
+    "AutoConfig": "VPUMMTConfig",
+    "AutoModel": "VPUMMTForConditionalGeneration",
+    "AutoModelForSeq2SeqLM": "VPUMMTForConditionalGeneration",
+    "AutoModelForPreTraining": "VPUMMTForPreTraining",
+}
 
 
 @strict
-class VPUMMTConfig(PreTrainedConfig):
+class VPUMMTConfig(FromInstalledPackage, PreTrainedConfig):
     """The defaults are the paper's model. Sizes have BART's names.
 
     Args:
@@ -76,6 +83,7 @@ class VPUMMTConfig(PreTrainedConfig):
         if self.picture_features is None:
             self.picture_features = [asdict(FeatureSpec("region", count=36, dim=1536, num_labels=601))]
         super().__post_init__(**kwargs)
+        self.auto_map = {auto_class: f"{MODULE}.{name}" for auto_class, name in AUTO_CLASSES.items()}
 
     @property
     def feature_specs(self) -> list[FeatureSpec]:
@@ -84,3 +92,6 @@ class VPUMMTConfig(PreTrainedConfig):
     @property
     def uses_pictures(self) -> bool:
         return bool(self.picture_features) and (self.use_concatenation or self.use_gate)
+
+
+AutoConfig.register(VPUMMTConfig.model_type, VPUMMTConfig)

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from transformers import DynamicCache, EncoderDecoderCache, PreTrainedModel
+from transformers import AutoModel, AutoModelForPreTraining, AutoModelForSeq2SeqLM, DynamicCache, EncoderDecoderCache, PreTrainedModel
 from transformers import initialization as init
 from transformers.modeling_outputs import BaseModelOutputWithPastAndCrossAttentions, Seq2SeqLMOutput
 from transformers.utils import ModelOutput
@@ -216,6 +216,19 @@ class VPUMMTPreTrainedModel(PreTrainedModel):
         elif isinstance(module, nn.Embedding):
             init.normal_(module.weight, std=0.7 * self.config.d_model**-0.5)
 
+    @classmethod
+    def register_for_auto_class(cls, auto_class: Any = None) -> None:
+        """See `FromInstalledPackage`."""
+
+    def push_to_hub(self, repo_id: str, processor: Any = None, **options: Any) -> str:
+        """Upload the model with its card and its processor, by default the one that it was loaded with."""
+        from .hub import publish
+        from .processing_vpummt import VPUMMTProcessor
+
+        if processor is None and not self.name_or_path:
+            raise InputError("This model was not loaded from a folder. Pass its processor, as processor=.")
+        return publish(self, processor or VPUMMTProcessor.from_pretrained(self.name_or_path), repo_id, **options)
+
     def get_input_embeddings(self) -> nn.Embedding:
         return self.encoder.embeddings.tokens
 
@@ -411,3 +424,8 @@ def _mean_over(values: Tensor, mask: Tensor) -> Tensor:
 def _mean_alignment(encoded: Any) -> Tensor:
     """Over all rows, so that a picture weighs the same however few its batch has."""
     return encoded.last_hidden_state.new_zeros(()) if encoded.alignment_loss is None else encoded.alignment_loss.mean()
+
+
+AutoModel.register(VPUMMTConfig, VPUMMTForConditionalGeneration)
+AutoModelForSeq2SeqLM.register(VPUMMTConfig, VPUMMTForConditionalGeneration)
+AutoModelForPreTraining.register(VPUMMTConfig, VPUMMTForPreTraining)

@@ -1,5 +1,6 @@
 """Raw text and raw pictures in, model inputs out."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property
@@ -8,15 +9,17 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import BatchFeature, ProcessorMixin
+from transformers import AutoProcessor, BatchFeature, ProcessorMixin
 
+from .auto import MODULE, FromInstalledPackage
+from .configuration_vpummt import VPUMMTConfig
 from .errors import InputError
 from .languages import Codes, direction_ids
 from .tokenization_vpummt import VPUMMTTokenizer
 from .vision.features import FeatureSpec, Picture, stack_pictures
 
 
-class VPUMMTProcessor(ProcessorMixin):
+class VPUMMTProcessor(FromInstalledPackage, ProcessorMixin):
     """The tokenizer, with the model's languages and the record of how its picture features are made."""
 
     tokenizer: VPUMMTTokenizer
@@ -28,6 +31,7 @@ class VPUMMTProcessor(ProcessorMixin):
         picture_features: Sequence[FeatureSpec | dict[str, Any]] = (),
     ) -> None:
         super().__init__(tokenizer)
+        self.auto_map = {"AutoProcessor": f"{MODULE}.VPUMMTProcessor"}
         self.languages = list(languages)
         self.picture_features = [spec if isinstance(spec, dict) else asdict(spec) for spec in picture_features]
 
@@ -102,9 +106,13 @@ class VPUMMTProcessor(ProcessorMixin):
         return pictures
 
     def to_dict(self) -> dict[str, Any]:
-        self.__dict__.pop("_picture_encoder", None)  # The base class would deep-copy the backbone.
-        return super().to_dict()
+        bare = copy.copy(self)
+        vars(bare).pop("_picture_encoder", None)  # The base class would deep-copy the backbone.
+        return ProcessorMixin.to_dict(bare)
 
 
 def picture_inputs(pictures: Picture | None) -> dict[str, Tensor]:
     return {} if pictures is None else {"pixel_features": pictures.features, "pixel_boxes": pictures.boxes}
+
+
+AutoProcessor.register(VPUMMTConfig, VPUMMTProcessor)

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
-from transformers import TokenizersBackend
+from transformers import AutoTokenizer, TokenizersBackend
 
+from .auto import MODULE, FromInstalledPackage
+from .configuration_vpummt import VPUMMTConfig
 from .lexicon.analysis import MIN_COUNT, Analysis, plain
 from .lexicon.words import WORD_PATTERN
 from .text import clean_text
@@ -24,10 +26,11 @@ BYTE_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
 WHOLE_WORD_COUNT = 30  # A word this common is one token, suffix and all.
 
 
-class VPUMMTTokenizer(TokenizersBackend):
+class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
     """Decoding gives back the text, case and spacing included. Unseen characters are spelt in bytes."""
 
     model_input_names = ["input_ids", "attention_mask"]
+    _auto_map = {"AutoTokenizer": [None, f"{MODULE}.VPUMMTTokenizer"]}
 
     @classmethod
     def train(cls, corpora: Sequence[Sequence[str] | Analysis], vocab_size: int = 10_000) -> "VPUMMTTokenizer":
@@ -42,8 +45,8 @@ class VPUMMTTokenizer(TokenizersBackend):
         vocabulary += [(piece, math.log((pieces[piece] + 1) / total)) for piece in [*sorted(alphabet), *longer]]
 
         backend = Tokenizer(models.Unigram(vocabulary, unk_id=3, byte_fallback=True))
-        backend.normalizer = normalizers.Prepend(" ")
-        backend.pre_tokenizer = pre_tokenizers.Split(Regex(WORD_PATTERN), "isolated")
+        backend.normalizer = normalizers.Sequence([normalizers.Prepend(" "), normalizers.Replace(" <mask>", "<mask>")])
+        backend.pre_tokenizer = pre_tokenizers.Split(Regex(f"<mask>|{WORD_PATTERN}"), "isolated")
         backend.decoder = decoders.Sequence([decoders.ByteFallback(), decoders.Fuse(), decoders.Replace(Regex("^ "), "")])
         backend.post_processor = processors.TemplateProcessing(single="$A </s>", special_tokens=[("</s>", 2)])
         return cls(tokenizer_object=backend, split_special_tokens=True, **SPECIAL_TOKENS)
@@ -81,3 +84,6 @@ def _count_pieces(analysis: Analysis) -> Counter[str]:
     splitter.train_from_iterator(rare, trainers.BpeTrainer(vocab_size=size, min_frequency=4, show_progress=False))
     pieces.update(piece for encoding in splitter.encode_batch(rare) for piece in encoding.tokens)
     return pieces
+
+
+AutoTokenizer.register(VPUMMTConfig, tokenizer_class=VPUMMTTokenizer)

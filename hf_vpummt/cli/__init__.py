@@ -18,6 +18,8 @@ COMMANDS = {
     "translate": "translate a file or standard input, line by line",
     "score": "score translations against references",
     "evaluate": "score models, test whether pictures matter and write a report",
+    "push": "upload a model to the Hugging Face Hub",
+    "serve": "open a page to try a model in the browser",
     "human": "export a blinded sheet for human raters, or summarise filled ones",
 }
 
@@ -36,8 +38,12 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     logging.basicConfig(format="%(message)s")
     logging.getLogger("hf_vpummt").setLevel(logging.INFO)
+    if "transformers" in sys.modules:
+        sys.modules["transformers"].logging.disable_progress_bar()  # one for every load and save
     try:
         command.run(args)
+    except BrokenPipeError:  # as under `head`
+        return 141
     except (InputError, OSError) as error:
         print(f"vpummt {args.command}: {error}", file=sys.stderr)
         return 1

@@ -12,7 +12,8 @@ from ..evaluation.contrastive import Contrasts, read_contrasts
 from ..evaluation.evaluation_set import EvaluationSet, find_pictures
 from ..evaluation.examination import Examination
 from ..evaluation.masking import WORDS, builtin_pattern, word_pattern
-from ..evaluation.options import add_scoring_options, build_scorer, check_picture_options, positive
+from .options import check_picture_options, positive
+from .scoring_options import add_scoring_options, build_scorer
 from ..evaluation.report import write_report
 from ..evaluation.results import Results
 from ..evaluation.systems import name_systems, read_translations

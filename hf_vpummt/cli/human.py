@@ -4,7 +4,8 @@ import argparse
 import json
 from pathlib import Path
 
-from ..evaluation.options import add_encoding_option, add_summary_options, positive
+from .options import add_encoding_option, positive
+from .scoring_options import add_summary_options
 from ..evaluation.ratings import summarise_sheets
 from ..evaluation.references import read_aligned
 from ..evaluation.sheets import export_sheet

@@ -5,7 +5,8 @@ import json
 from pathlib import Path
 
 from ..evaluation.evaluation_set import EvaluationSet, find_pictures
-from ..evaluation.options import add_scoring_options, build_scorer, check_picture_options
+from .options import check_picture_options
+from .scoring_options import add_scoring_options, build_scorer
 from ..evaluation.results import Results
 from ..evaluation.systems import name_systems, read_translations
 

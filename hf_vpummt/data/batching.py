@@ -90,3 +90,13 @@ def stack_padded(parts: Sequence[Tensor]) -> Tensor:
 def compact(ids: Tensor) -> Tensor:
     """Close the gaps that padding leaves inside rows."""
     return trim(ids.gather(1, (ids == PAD).argsort(dim=1, stable=True)))
+
+
+def length_batches(lengths: Tensor, budget: float) -> list[Tensor]:
+    """Rows from the longest to the shortest, in batches of about `budget` tokens with their padding."""
+    order, batches = lengths.argsort(descending=True, stable=True), []
+    while len(order):
+        size = max(1, int(budget / int(lengths[order[0]])))
+        batch, order = order.tensor_split([size - size % 8 or size])
+        batches.append(batch)
+    return batches

@@ -21,9 +21,9 @@ class OutputFolder:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
 
-    def refuse_finished(self) -> None:
+    def refuse_finished(self, remedy: str = "choose another folder, or pass --overwrite") -> None:
         if (self.path / CONFIG).exists():
-            raise InputError(f"{self.path}: holds a finished model; choose another folder, or pass --overwrite")
+            raise InputError(f"{self.path}: holds a finished model; {remedy}")
 
     def checkpoints(self) -> list[Path]:
         found = (state.parent for state in self.path.glob(f"checkpoint-*/{STATE}"))

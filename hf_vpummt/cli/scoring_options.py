@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
-from ..errors import InputError
-from .metrics import TITLES
-from .protocols import PROTOCOLS, TOKENIZERS
-from .scores import Scorer
-from .significance import MAX_RESAMPLES, RESAMPLES
+from ..evaluation.metrics import TITLES
+from ..evaluation.protocols import PROTOCOLS, TOKENIZERS
+from ..evaluation.scores import Scorer
+from ..evaluation.significance import MAX_RESAMPLES, RESAMPLES
+from .options import add_encoding_option, count
 
 
 def add_scoring_options(parser: argparse.ArgumentParser) -> None:
@@ -31,10 +31,6 @@ def add_scoring_options(parser: argparse.ArgumentParser) -> None:
     add_summary_options(parser)
 
 
-def add_encoding_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--encoding", default="utf-8", help="of the text files (default: utf-8)")
-
-
 def add_summary_options(parser: argparse.ArgumentParser) -> None:
     help_text = f"for intervals and paired tests; 0 for none (default: {RESAMPLES})"
     parser.add_argument("--resamples", type=resamples, default=RESAMPLES, metavar="N", help=help_text)
@@ -43,23 +39,6 @@ def add_summary_options(parser: argparse.ArgumentParser) -> None:
 
 def build_scorer(args: argparse.Namespace) -> Scorer:
     return Scorer(args.lang, args.metrics, args.protocol, args.tokenize, args.resamples)
-
-
-def check_picture_options(image_list: Path | None, folder: Path | None) -> None:
-    if image_list and not folder:
-        raise InputError("--image-list names pictures, but nothing says where they are; add --images DIR")
-    if folder and not image_list:
-        raise InputError(f"nothing says which picture of {folder} goes with which line; add --image-list FILE")
-
-
-def count(text: str, least: int = 0) -> int:
-    if not text.isdecimal() or int(text) < least:
-        raise argparse.ArgumentTypeError(f"expected a whole number of {least} or more, not {text!r}")
-    return int(text)
-
-
-def positive(text: str) -> int:
-    return count(text, least=1)
 
 
 def resamples(text: str) -> int:

@@ -1,0 +1,35 @@
+"""`vpummt lexicon`: the induced dictionary, as a table."""
+
+import argparse
+import csv
+import io
+import sys
+import tempfile
+from pathlib import Path
+
+from ..data.atomic import write_atomically
+from ..trainer.corpora import Corpora
+from ..vision.backbones import feature_specs
+from .options import add_corpus_options, by_language, positive
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_corpus_options(parser)
+    parser.add_argument("--out", metavar="FILE", type=Path, help="tab-separated (default: standard output)")
+    parser.add_argument("--candidates", metavar="N", type=positive, default=1, help="translations of each word")
+
+
+def run(args: argparse.Namespace) -> None:
+    corpora = Corpora(*map(by_language, (args.mono, args.parallel, args.comparable)), encoding=args.encoding)
+    with tempfile.TemporaryDirectory() as cache:
+        corpora.attach_pictures(args.images, args.features, Path(cache), args.backbone and feature_specs(args.backbone))
+        lexicon = corpora.induce_lexicon()
+    table = io.StringIO()
+    writer = csv.writer(table, delimiter="\t", lineterminator="\n")
+    writer.writerow([*corpora.languages, "probability", "count"])
+    for word, translation, probability, count in lexicon.entries(args.candidates):
+        writer.writerow([word, translation, f"{probability:.3f}", count])
+    if args.out:
+        write_atomically(args.out, table.getvalue().encode())
+    else:
+        sys.stdout.buffer.write(table.getvalue().encode())

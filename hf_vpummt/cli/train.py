@@ -1,0 +1,54 @@
+"""`vpummt train`, which is also what `accelerate launch training/train.py` runs."""
+
+import argparse
+
+from ..trainer.arguments import VPUMMTTrainingArguments
+from ..trainer.trainer import VPUMMTTrainer
+from .options import add_corpus_options, by_language, positive
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_corpus_options(parser)
+    add = parser.add_argument
+    add("--validation", metavar="en=FILE,ug=FILE", action="append", help="translations that choose the checkpoint")
+    add("--out", metavar="DIR", required=True, help="for the model; an unfinished run there is resumed")
+    add("--model", metavar="MODEL", help="go on from this trained model")
+    add("--recipe", metavar="NAME_OR_YAML", default="default", help="default: %(default)s")
+    add("--max-minutes", metavar="N", type=float, help="bound the wall time after feature extraction")
+    add("--max-steps", metavar="N", type=positive, default=-1, help="in place of the recipe's epochs")
+    add("--batch-size", metavar="N", type=positive, help="sentences of each language, for each process")
+    add("--gradient-accumulation-steps", metavar="N", type=positive, default=1)
+    add("--save-steps", metavar="N", type=positive, help="default: every two minutes")
+    add("--seed", metavar="N", type=int, default=VPUMMTTrainingArguments.seed, help="default: %(default)s")
+    add("--overwrite", action="store_true", help="start again, and replace a finished model")
+    add("--report-to", metavar="TRACKER", nargs="+", default="none", help="such as tensorboard or wandb")
+    add("--push-to-hub", metavar="REPO", help="upload the finished model, to a private repository if it is new")
+
+
+def run(args: argparse.Namespace) -> None:
+    arguments = VPUMMTTrainingArguments(
+        output_dir=args.out,
+        recipe=args.recipe,
+        max_minutes=args.max_minutes,
+        max_steps=args.max_steps,
+        per_device_train_batch_size=args.batch_size,
+        gradient_accumulation_steps=args.gradient_accumulation_steps,
+        save_steps=args.save_steps,
+        seed=args.seed,
+        overwrite=args.overwrite,
+        report_to=args.report_to,
+        push_to_hub=bool(args.push_to_hub),
+        hub_model_id=args.push_to_hub,
+    )
+    VPUMMTTrainer(
+        args.model,
+        arguments,
+        train_dataset=by_language(args.mono),
+        parallel=by_language(args.parallel),
+        comparable=by_language(args.comparable),
+        eval_dataset=by_language(args.validation),
+        images=args.images,
+        features=args.features,
+        backbone=args.backbone,
+        encoding=args.encoding,
+    ).train()

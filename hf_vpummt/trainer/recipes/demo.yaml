@@ -1,0 +1,6 @@
+# The default, made small enough for the drawn corpus of `vpummt demo`.
+base: default
+model: {d_model: 64, encoder_layers: 1, decoder_layers: 1, encoder_ffn_dim: 128, decoder_ffn_dim: 128}
+epochs: 1
+min_steps: 300
+batch_size: 32

@@ -1,0 +1,195 @@
+"""Translate any amount of text. The command, the pipeline, the page and evaluation all come here."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, repeat
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from .data.batching import PAD, Sentences, length_batches
+from .data.lines import MAX_LINE_CHARACTERS
+from .errors import InputError
+from .hardware import default_device, fast_dtype
+from .languages import direction_ids
+from .modeling_vpummt import IGNORED, VPUMMTForConditionalGeneration
+from .processing_vpummt import VPUMMTProcessor, picture_inputs
+from .sentences import join_sentences, split_sentences, split_until
+from .text import clean_text
+from .vision.features import Picture, stack_pictures
+
+CHUNK_LINES = 2048  # are read, sorted by length and translated at a time
+LONGEST_SENTENCE = 64  # tokens
+DOUBTFUL = 0.2
+
+
+class Translation(NamedTuple):
+    text: str
+    confidence: float | None = None  # from 0 to 1
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self.confidence is not None and self.confidence < DOUBTFUL
+
+
+class Look(NamedTuple):
+    """How a sentence's tokens use its picture."""
+
+    words: list[str]
+    gate: list[float]  # [words]
+    attention: list[list[float]]  # [words, regions]
+    boxes: list[list[float]]  # [regions, 4]
+
+
+class Translator:
+    def __init__(self, model: VPUMMTForConditionalGeneration, processor: VPUMMTProcessor) -> None:
+        self.model, self.processor, self.tokenizer = model.eval(), processor, processor.tokenizer
+
+    @classmethod
+    def from_pretrained(cls, path: str | Path, device: str | torch.device | None = None, dtype: Any = None) -> "Translator":
+        """By default, on the best device and in the precision that is fastest there."""
+        device = device or default_device()
+        model = VPUMMTForConditionalGeneration.from_pretrained(check_model(path), dtype=dtype or fast_dtype(device))
+        return cls(model.to(device), VPUMMTProcessor.from_pretrained(path))
+
+    def translate(
+        self,
+        texts: Iterable[str],
+        src_lang: str | None = None,
+        tgt_lang: str | None = None,
+        images: Iterable[Any] | None = None,
+        confidence: bool = False,
+        chunk_lines: int = CHUNK_LINES,
+        **generate_kwargs: Any,
+    ) -> Iterator[Translation]:
+        """One translation for each text, in order, blank for blank. `images` are as the processor takes them.
+
+        The confidence is how well the translation explains its source: the source's mean probability for each
+        token, when translated back without the picture. It is low where words are unknown, dropped or invented.
+        """
+        direction = self._direction(src_lang, tgt_lang)
+        options = {name: value for name, value in generate_kwargs.items() if value is not None}
+        if options.get("num_return_sequences", 1) != 1 or options.get("return_dict_in_generate"):
+            raise InputError("A line has one translation, as text. For more, call model.generate.")
+        lines = _with_images([texts] if isinstance(texts, str) else texts, images)
+        chunks = iter(lambda: list(islice(lines, chunk_lines)), [])
+        return (found for chunk in chunks for found in self._translate_chunk(chunk, direction, confidence, options))
+
+    def log_likelihood(
+        self,
+        sources: Sequence[str],
+        targets: Sequence[str],
+        src_lang: str | None = None,
+        tgt_lang: str | None = None,
+        images: Sequence[Any] | None = None,
+    ) -> list[float]:
+        """Each target's mean log-probability for a token."""
+        source_ids, target_ids = (Sentences(self.tokenizer.encode_all(texts)) for texts in (sources, targets))
+        pictures = self.processor.encode_pictures(images or [None] * len(sources))
+        totals = self._log_probabilities(source_ids, target_ids, self._direction(src_lang, tgt_lang), pictures)
+        return (totals / target_ids.lengths).tolist()
+
+    @torch.no_grad()
+    def look(self, text: str, src_lang: str, image: Any) -> Look | None:
+        """None without a picture or a gate."""
+        (picture,) = self.processor.encode_pictures([image])
+        if picture is None or self.model.encoder.gate is None:
+            return None
+        sentence = Sentences([self.tokenizer.encode_all([text])[0][: self.model.config.max_position_embeddings]])
+        encoded = self.model.encoder(**self._inputs(sentence, torch.tensor([0]), self._direction(src_lang)[0], [picture]))
+        words = [self.tokenizer.convert_ids_to_tokens(token) for token in sentence.tokens[:-1].tolist()]
+        gate, attention = (values[0, : len(words)].tolist() for values in (encoded.gate, encoded.picture_attention))
+        return Look(words, gate, attention, picture.boxes.tolist())
+
+    @torch.inference_mode()
+    def _translate_chunk(
+        self, chunk: list[tuple[str, Any]], direction: tuple[int, int], confidence: bool, options: dict[str, Any]
+    ) -> list[Translation]:
+        ids, owners = self._split([text for text, _ in chunk])
+        sources, outputs = Sentences(ids), [[] for _ in ids]  # type: ignore[var-annotated]
+        by_line = self.processor.encode_pictures([image for _, image in chunk])
+        pictures = [by_line[line] for line in owners]
+        beams = options.get("num_beams") or self.model.generation_config.num_beams or 1
+        for rows in self._batches(sources, pictures, beams):
+            inputs = self._inputs(sources, rows, direction[0], pictures)
+            target_langs = torch.full_like(inputs["src_lang_ids"], direction[1])
+            generated = self.model.generate(**inputs, tgt_lang_ids=target_langs, **options)
+            for row, tokens in zip(rows.tolist(), generated[:, 1:].tolist(), strict=True):
+                outputs[row] = [token for token in tokens if token != PAD]
+
+        texts: list[list[str]] = [[] for _ in chunk]
+        for line, text in zip(owners, self.tokenizer.backend_tokenizer.decode_batch(outputs), strict=True):
+            texts[line].append(clean_text(text))
+        confidences: list[float | None] = [1.0 if confidence else None] * len(chunk)
+        if confidence and ids:
+            totals = self._log_probabilities(Sentences(outputs), sources, direction[::-1], [None] * len(ids))
+            for line, mean in zip(owners, (totals / sources.lengths).tolist(), strict=True):
+                confidences[line] = min(confidences[line] or 0.0, math.exp(mean))  # A line is as sure as its worst part.
+        return list(map(Translation, map(join_sentences, texts), confidences))
+
+    def _split(self, lines: list[str]) -> tuple[list[list[int]], list[int]]:
+        """The token ids of each sentence, and the line that it is from."""
+        sentences = [(index, part) for index, line in enumerate(lines) for part in split_sentences(clean_text(line))]
+        longest, encode = min(LONGEST_SENTENCE, self.model.config.max_position_embeddings // 2), self.tokenizer.encode_all
+        ids, owners = [], []
+        for (line, sentence), tokens in zip(sentences, encode([sentence for _, sentence in sentences]), strict=True):
+            parts = [tokens]
+            if len(tokens) > longest:
+                parts = encode(list(split_until(lambda part: len(encode([part])[0]) <= longest, sentence)))
+            ids += parts
+            owners += [line] * len(parts)
+        return ids, owners
+
+    @torch.inference_mode()
+    def _log_probabilities(
+        self, sources: Sentences, targets: Sentences, direction: tuple[int, int], pictures: Sequence[Picture | None]
+    ) -> Tensor:
+        totals = torch.zeros(len(sources))
+        for rows in self._batches(sources, pictures, cost=8):
+            inputs, labels = self._inputs(sources, rows, direction[0], pictures), targets.padded(rows).to(self.model.device)
+            langs, encoded = torch.full_like(labels[:, 0], direction[1]), self.model.encoder(**inputs)
+            totals[rows] = -self.model.label_losses(labels.masked_fill(labels == PAD, IGNORED), langs, encoded).sum(1).cpu()
+        return totals
+
+    def _batches(self, sentences: Sentences, pictures: Sequence[Picture | None], cost: int) -> list[Tensor]:
+        """Rows with a picture are longer, so they fall into batches of their own."""
+        regions = torch.tensor([0 if picture is None else len(picture.features) for picture in pictures])
+        budget = (6_000 if self.model.device.type == "cpu" else 60_000) / cost**0.7
+        return length_batches(sentences.lengths + regions, budget)
+
+    def _inputs(
+        self, sentences: Sentences, rows: Tensor, lang: int, pictures: Sequence[Picture | None]
+    ) -> dict[str, Tensor]:
+        inputs = {"input_ids": sentences.padded(rows), "src_lang_ids": torch.full_like(rows, lang)}
+        inputs |= picture_inputs(stack_pictures([pictures[row] for row in rows.tolist()]))
+        return {name: tensor.to(self.model.device) for name, tensor in inputs.items()}
+
+    def _direction(self, src_lang: str | None, tgt_lang: str | None = None) -> tuple[int, int]:
+        (source,), (target,) = direction_ids(self.model.config.languages, src_lang, tgt_lang, 1).values()
+        if source == target:
+            raise InputError(f"Both languages are {src_lang}. Choose from: {', '.join(self.model.config.languages)}.")
+        return source, target
+
+
+def check_model(path: str | Path) -> str:
+    """A plain message for a mistyped folder, which transformers would take for a Hub id."""
+    folder = Path(path)
+    looks_local = folder.exists() or folder.parent.is_dir() or len(folder.parts) > 2
+    if looks_local and not (folder / "config.json").is_file():
+        raise InputError(f"{path}: holds no finished model; name the --out folder of `vpummt train`, or a Hub id")
+    return str(path)
+
+
+def _with_images(texts: Iterable[str], images: Iterable[Any] | None) -> Iterator[tuple[str, Any]]:
+    remaining, absent = repeat(None) if images is None else iter(images), object()
+    number = 0
+    for number, text in enumerate(texts, 1):
+        if len(text) > MAX_LINE_CHARACTERS:
+            raise InputError(f"Text {number} is longer than {MAX_LINE_CHARACTERS:,} characters. Pass it in parts.")
+        if (image := next(remaining, absent)) is absent:
+            raise InputError(f"There are only {number - 1} pictures for the texts. Give one, or none, for each.")
+        yield text, image
+    if images is not None and any(image is not None for image in remaining):
+        raise InputError(f"There are more pictures than the {number} texts. Give one, or none, for each.")
