@@ -19,7 +19,7 @@ _MODULES = {
     "VPUMMTTrainer": "trainer.trainer",
     "VPUMMTTrainingArguments": "trainer.arguments",
 }
-__all__ = ["__version__", *_MODULES]  # noqa: PLE0604
+__all__ = ["__version__", *_MODULES]
 
 
 def __getattr__(name: str) -> Any:

@@ -19,10 +19,19 @@ def build_card(config: VPUMMTConfig, name: str = "path/to/this/folder") -> Model
         for direction, _, metric in [key.partition("/")]
         if metric == "round_trip"
     ]
-    tags = ["multimodal-translation", "vpummt"] + ["unsupervised"] * (summary.get("parallel_pairs") == 0)
-    data = ModelCardData(language=list(config.languages), library_name="transformers", pipeline_tag="translation", tags=tags)
-    backbones = {spec.backbone for spec in config.feature_specs if spec.backbone and not Path(spec.backbone).is_absolute()}
-    card = ModelCard.from_template(data, str(TEMPLATE), config=config, summary=summary, name=name, backbones=sorted(backbones))
+    is_unsupervised = all(
+        summary.get(kind) == 0 for kind in ("parallel_pairs", "comparable_pairs", "word_list_entries")
+    )
+    tags = ["multimodal-translation", "vpummt"] + ["unsupervised"] * is_unsupervised
+    data = ModelCardData(
+        language=list(config.languages), library_name="transformers", pipeline_tag="translation", tags=tags
+    )
+    backbones = {
+        spec.backbone for spec in config.feature_specs if spec.backbone and not Path(spec.backbone).is_absolute()
+    }
+    card = ModelCard.from_template(
+        data, str(TEMPLATE), config=config, summary=summary, name=name, backbones=sorted(backbones)
+    )
     return with_scores(card, "-".join(["vpummt", *config.languages]), scores)
 
 

@@ -1,7 +1,7 @@
 """The model's settings."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Literal
 
 from huggingface_hub.dataclasses import strict
 from transformers import AutoConfig, PreTrainedConfig
@@ -32,6 +32,8 @@ class VPUMMTConfig(FromInstalledPackage, PreTrainedConfig):
         use_alignment: Add the alignment loss (Eq 5-7), times `alignment_weight`, on rows that have a picture.
         alignment_temperature: Divides the cosines of Eq 5.
         alignment_mse_weight: Lambda 1 of Eq 7.
+        baseline: Recurrent layers in place of the Transformer's: "text", "img_d" or "dad". Of the sizes, these
+            use only `d_model`.
         training_summary: What `VPUMMTTrainer` records: data sizes, the criterion that chose the weights, scores.
     """
 
@@ -64,6 +66,7 @@ class VPUMMTConfig(FromInstalledPackage, PreTrainedConfig):
     alignment_weight: float | int = 1.0
     alignment_temperature: float | int = 0.1
     alignment_mse_weight: float | int = 1.0
+    baseline: Literal["text", "img_d", "dad"] | None = None
 
     bos_token_id: int = 0
     pad_token_id: int = 1
@@ -91,7 +94,8 @@ class VPUMMTConfig(FromInstalledPackage, PreTrainedConfig):
 
     @property
     def uses_pictures(self) -> bool:
-        return bool(self.picture_features) and (self.use_concatenation or self.use_gate)
+        has_a_way_in = self.baseline != "text" if self.baseline else self.use_concatenation or self.use_gate
+        return bool(self.picture_features) and has_a_way_in
 
 
 AutoConfig.register(VPUMMTConfig.model_type, VPUMMTConfig)

@@ -50,13 +50,15 @@ class VPUMMTGenerationMixin(GenerationMixin):
                 kwargs[name] = torch.tensor(ids, device=source.device)
         stored = self.generation_config.to_diff_dict() | (generation_config.to_diff_dict() if generation_config else {})
         options = {name: value for name, value in (stored | kwargs).items() if value is not None}
-        if not args and _is_plain(options, self.generation_config):
+        if not args and not self.config.baseline and _is_plain(options, self.generation_config):
             kwargs["custom_generate"] = _fast_search
         if source is not None and not options.keys() & {"max_length", "max_new_tokens"} and len(args) < 2:
             limits = 3 * options.get("attention_mask", source != self.config.pad_token_id).sum(1) + 10
             limits = limits.clamp(min=options.get("min_new_tokens", options.get("min_length", 0)))
             limits = limits.clamp(max=self.config.max_position_embeddings)
-            kwargs["stopping_criteria"] = StoppingCriteriaList([*options.get("stopping_criteria", []), RowLimits(limits)])
+            kwargs["stopping_criteria"] = StoppingCriteriaList(
+                [*options.get("stopping_criteria", []), RowLimits(limits)]
+            )
             kwargs["max_new_tokens"] = int(limits.max())
 
         was_training = self.training
@@ -68,11 +70,21 @@ class VPUMMTGenerationMixin(GenerationMixin):
             if was_training:
                 self.train()
 
+    def search(self, encoded: Any, lang_ids: Tensor, limits: Tensor, temperature: float = 0.0) -> Tensor:
+        """Greedy or sampled ids, of at least one word, without the set-up of `generate`. For use in training."""
+        if self.config.baseline:
+            rules = {"stopping_criteria": [RowLimits(limits)], "max_new_tokens": int(limits.max()), "min_new_tokens": 1}
+            return self.generate(encoder_outputs=encoded, tgt_lang_ids=lang_ids, num_beams=1, **rules)[:, 1:]
+        start = torch.full_like(lang_ids[:, None], self.config.decoder_start_token_id)
+        return greedy_search(Stepper(self, encoded, lang_ids, limits, min_length=1, beams=1), start, temperature)[:, 1:]
+
 
 def _is_plain(options: dict[str, Any], stored: GenerationConfig) -> bool:
     usual = _HARMLESS | {name: getattr(stored, name) for name in _TOKEN_IDS}
     others = options.keys() - _MODEL_INPUTS - _FAST_OPTIONS - {"transformers_version", "_from_model_config"}
-    return isinstance(stored.eos_token_id, int) and all(name in usual and options[name] == usual[name] for name in others)
+    return isinstance(stored.eos_token_id, int) and all(
+        name in usual and options[name] == usual[name] for name in others
+    )
 
 
 def _fast_search(

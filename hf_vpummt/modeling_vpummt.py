@@ -1,36 +1,32 @@
-"""One encoder and one decoder that serve both languages, with pictures joined as in `fusion`."""
+"""One encoder and one decoder that serve both languages, with pictures joined as in `network.fusion`."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from transformers import AutoModel, AutoModelForPreTraining, AutoModelForSeq2SeqLM, DynamicCache, EncoderDecoderCache, PreTrainedModel
+from transformers import (
+    AutoModel,
+    AutoModelForPreTraining,
+    AutoModelForSeq2SeqLM,
+    DynamicCache,
+    EncoderDecoderCache,
+    PreTrainedModel,
+)
 from transformers import initialization as init
 from transformers.modeling_outputs import BaseModelOutputWithPastAndCrossAttentions, Seq2SeqLMOutput
 from transformers.utils import ModelOutput
 
 from .configuration_vpummt import VPUMMTConfig
 from .errors import InputError
-from .fusion import Gate, PictureEmbedding, alignment_loss, attend_to_picture
 from .generation import VPUMMTGenerationMixin
-from .layers import DecoderLayer, EncoderLayer, Memory, Packing, additive_mask
-
-IGNORED = -100
-
-
-@dataclass
-class VPUMMTEncoderOutput(ModelOutput):
-    """Positions are the words and then, under Eq 1, the regions. The last three are zero where there is no picture."""
-
-    last_hidden_state: Tensor | None = None  # [batch, positions, dim]
-    attention_mask: Tensor | None = None  # [batch, positions]
-    hidden_states: tuple[Tensor, ...] | None = None
-    attentions: tuple[Tensor, ...] | None = None
-    gate: Tensor | None = None  # [batch, positions], the mean over channels
-    picture_attention: Tensor | None = None  # [batch, positions, regions]
-    alignment_loss: Tensor | None = None  # [batch]
+from .network.decoder import VPUMMTDecoder
+from .network.embeddings import IGNORED, VPUMMTEmbeddings, language_ids
+from .network.encoder import VPUMMTEncoder, VPUMMTEncoderOutput
+from .network.layers import Memory
+from .network.recurrent import RecurrentDecoder, RecurrentEncoder
 
 
 @dataclass
@@ -42,168 +38,10 @@ class VPUMMTPreTrainingOutput(ModelOutput):
     alignment_loss: Tensor | None = None
 
 
-class VPUMMTEmbeddings(nn.Module):
-    """Words, positions and languages, shared by the encoder, the decoder and the output."""
-
-    def __init__(self, config: VPUMMTConfig) -> None:
-        super().__init__()
-        self.tokens = nn.Embedding(config.vocab_size, config.d_model)
-        self.positions = nn.Embedding(config.max_position_embeddings, config.d_model)
-        self.languages = nn.Embedding(len(config.languages) + 1, config.d_model)  # The last is for pictures.
-        self.scale = config.d_model**0.5
-        self.output_bias = nn.Parameter(torch.zeros(config.vocab_size))
-        # The tokens that each language may write.
-        self.vocabularies = nn.Buffer(torch.ones(len(config.languages), config.vocab_size, dtype=torch.bool))
-
-    def forward(self, input_ids: Tensor, lang_ids: Tensor, start: int = 0, step: int = 1) -> Tensor:
-        length, limit = input_ids.shape[1], self.positions.num_embeddings
-        if start + (length - 1) * step >= limit:
-            raise InputError(f"A sentence is over the model's limit of {limit} tokens. Split it into shorter ones.")
-        positions = self.positions(start + step * torch.arange(length, device=input_ids.device))
-        return (self.tokens(input_ids) + positions + self.languages(lang_ids)[:, None]) * self.scale
-
-    def logits(self, hidden: Tensor, lang_ids: Tensor) -> Tensor:
-        logits = F.linear(hidden, self.tokens.weight, self.output_bias)
-        return logits.masked_fill(~self.vocabularies[lang_ids][:, None], -torch.inf)
-
-    def label_losses(
-        self, hidden: Tensor, labels: Tensor, lang_ids: Tensor, smoothing: float = 0.0, inclusion: Tensor | None = None
-    ) -> Tensor:
-        """Cross-entropy, [batch, length], computed only at labels and only over each row's language.
-
-        A label that the language cannot write costs as much as a uniform guess, and has no gradient.
-        `inclusion` makes it a sampled softmax: each token's chance of having been drawn, or zero if it was not.
-        """
-        losses = torch.zeros(labels.numel(), device=labels.device)
-        for language in lang_ids.unique().tolist():
-            vocabulary, bias = self.vocabularies[language], self.output_bias
-            if inclusion is not None:
-                vocabulary, bias = vocabulary & (inclusion > 0), bias - inclusion.log()
-            chosen = (labels != IGNORED) & (lang_ids == language)[:, None]
-            packing = Packing(*labels.shape, chosen)
-            ids = labels.clamp(min=0)
-            targets = (vocabulary.cumsum(0) - 1)[ids].masked_fill(~(chosen & vocabulary[ids]), IGNORED)
-            tokens = vocabulary.nonzero()[:, 0]
-            logits = F.linear(packing.pack(hidden), self.tokens(tokens), bias[tokens])
-            loss = F.cross_entropy(
-                logits.float(), packing.pack(targets)[:, 0], reduction="none", label_smoothing=smoothing
-            )
-            unwritable = (chosen & ~vocabulary[ids]) * vocabulary.sum().log()
-            losses = losses + (packing.unpack(loss[:, None])[..., 0] + unwritable).flatten()
-        return losses.view_as(labels)
-
-
-class VPUMMTEncoder(nn.Module):
-    main_input_name = "input_ids"
-
-    def __init__(self, config: VPUMMTConfig) -> None:
-        super().__init__()
-        self.config = config
-        self.embeddings = VPUMMTEmbeddings(config)
-        self.pictures = PictureEmbedding(config) if config.uses_pictures else None
-        self.layers = nn.ModuleList(EncoderLayer(config, index) for index in range(config.encoder_layers))
-        self.norm = nn.LayerNorm(config.d_model)
-        self.gate = Gate(config.d_model) if config.uses_pictures and config.use_gate else None
-
-    def forward(
-        self,
-        input_ids: Tensor,
-        attention_mask: Tensor | None = None,
-        pixel_features: Tensor | None = None,
-        pixel_boxes: Tensor | None = None,
-        pixel_mask: Tensor | None = None,
-        src_lang_ids: Tensor | None = None,
-        output_attentions: bool | None = False,
-        output_hidden_states: bool | None = False,
-        output_alignment_loss: bool = False,
-        return_dict: bool = True,
-    ) -> VPUMMTEncoderOutput:
-        mask = input_ids != self.config.pad_token_id if attention_mask is None else attention_mask.bool()
-        hidden = self.embeddings(input_ids, language_ids(src_lang_ids, input_ids, default=0))
-        regions = None
-        if self.pictures is not None and pixel_features is not None:
-            self.pictures.split_kinds(pixel_features)
-            if len(pixel_features) != len(input_ids):
-                raise InputError(f"There are {len(input_ids)} sentences but {len(pixel_features)} pictures.")
-            pixel_mask = pixel_features.any(-1) if pixel_mask is None else pixel_mask
-            pixel_mask = pixel_mask.bool()
-            rows = pixel_mask.any(1).nonzero()[:, 0]  # Only these rows pay for a picture.
-            if len(rows):
-                regions = self.pictures(pixel_features[rows], None if pixel_boxes is None else pixel_boxes[rows])
-                if self.config.use_concatenation:  # Eq 1
-                    marked = regions + self.embeddings.languages.weight[-1] * self.embeddings.scale
-                    hidden = torch.cat([hidden, _in_rows(marked.to(hidden.dtype), rows, len(hidden))], dim=1)
-                    mask = torch.cat([mask, pixel_mask], dim=1)
-
-        packing = Packing(*mask.shape, mask)
-        hidden = packing.pack(_in_compute_dtype(hidden))
-        key_mask = additive_mask(mask[:, None, None, :], hidden.dtype)
-        states, attentions = [hidden], [] if output_attentions else None
-        for layer in self.layers:
-            hidden = layer(hidden, packing, key_mask, attentions)
-            states += [hidden] if output_hidden_states else []
-        output = VPUMMTEncoderOutput(
-            last_hidden_state=packing.unpack(self.norm(hidden)),
-            attention_mask=mask,
-            hidden_states=tuple(map(packing.unpack, states)) if output_hidden_states else None,
-            attentions=tuple(attentions) if attentions else None,
-        )
-        if regions is not None and pixel_mask is not None:
-            self._fuse(output, regions, pixel_mask[rows], rows, output_alignment_loss and self.config.use_alignment)
-        return output
-
-    def _fuse(self, output: Any, regions: Tensor, region_mask: Tensor, rows: Tensor, align: bool) -> None:
-        batch, encoded = len(output.last_hidden_state), output.last_hidden_state[rows]
-        attended, weights = attend_to_picture(encoded, regions, region_mask)
-        if align:
-            settings = self.config.alignment_temperature, self.config.alignment_mse_weight
-            losses = alignment_loss(encoded, attended, output.attention_mask[rows], *settings)
-            output.alignment_loss = _in_rows(losses, rows, batch)
-        if self.gate is not None:
-            fused, gate = self.gate(encoded, attended)
-            output.last_hidden_state = output.last_hidden_state.index_copy(0, rows, fused.to(encoded.dtype))
-            output.gate = _in_rows(gate.detach().mean(-1), rows, batch)
-            output.picture_attention = _in_rows(weights.detach(), rows, batch)
-
-
-class VPUMMTDecoder(nn.Module):
-    def __init__(self, config: VPUMMTConfig) -> None:
-        super().__init__()
-        self.layers = nn.ModuleList(DecoderLayer(config, index) for index in range(config.decoder_layers))
-        self.norm = nn.LayerNorm(config.d_model)
-
-    def forward(
-        self,
-        embedded: Tensor,
-        mask: Tensor | None,
-        memory: Memory,
-        cache: EncoderDecoderCache | None = None,
-        wanted: Tensor | None = None,
-        output_attentions: bool | None = False,
-        output_hidden_states: bool | None = False,
-    ) -> BaseModelOutputWithPastAndCrossAttentions:
-        """`mask`, [batch, 1, length, cached + length], says who sees whom. Positions not `wanted` may be skipped."""
-        packing = Packing(embedded.shape[0], embedded.shape[1], wanted)
-        hidden = packing.pack(_in_compute_dtype(embedded))
-        mask = None if mask is None else additive_mask(mask, hidden.dtype)
-        states = [hidden]
-        attentions: Any = [] if output_attentions else None
-        cross_attentions: Any = [] if output_attentions else None
-        for layer in self.layers:
-            hidden = layer(hidden, packing, mask, memory, cache, attentions, cross_attentions)
-            states += [hidden] if output_hidden_states else []
-        return BaseModelOutputWithPastAndCrossAttentions(
-            last_hidden_state=packing.unpack(self.norm(hidden)),
-            hidden_states=tuple(map(packing.unpack, states)) if output_hidden_states else None,
-            attentions=attentions and tuple(attentions),
-            cross_attentions=cross_attentions and tuple(cross_attentions),
-        )
-
-
 class VPUMMTPreTrainedModel(PreTrainedModel):
     config_class = VPUMMTConfig
     config: VPUMMTConfig
-    encoder: VPUMMTEncoder
+    encoder: VPUMMTEncoder | RecurrentEncoder
     _supports_sdpa = True
     _no_split_modules = ["EncoderLayer", "DecoderLayer"]
 
@@ -220,6 +58,16 @@ class VPUMMTPreTrainedModel(PreTrainedModel):
     def register_for_auto_class(cls, auto_class: Any = None) -> None:
         """See `FromInstalledPackage`."""
 
+    def save_pretrained(
+        self, save_directory: str | Path, *args: Any, push_to_hub: bool = False, **options: Any
+    ) -> None:
+        """A push goes through `push_to_hub`, as the stock one would make a public repository with no processor."""
+        names = options.keys() & {"repo_id", "processor", "private", "token", "commit_message", "create_pr"}
+        for_hub = {name: options.pop(name) for name in names}
+        super().save_pretrained(save_directory, *args, **options)
+        if push_to_hub:
+            self.push_to_hub(**{"repo_id": Path(save_directory).name} | for_hub)
+
     def push_to_hub(self, repo_id: str, processor: Any = None, **options: Any) -> str:
         """Upload the model with its card and its processor, by default the one that it was loaded with."""
         from .hub import publish
@@ -232,7 +80,7 @@ class VPUMMTPreTrainedModel(PreTrainedModel):
     def get_input_embeddings(self) -> nn.Embedding:
         return self.encoder.embeddings.tokens
 
-    def get_encoder(self, modality: str | None = None) -> VPUMMTEncoder:
+    def get_encoder(self, modality: str | None = None) -> nn.Module:
         return self.encoder
 
 
@@ -243,8 +91,8 @@ class VPUMMTForConditionalGeneration(VPUMMTPreTrainedModel, VPUMMTGenerationMixi
 
     def __init__(self, config: VPUMMTConfig) -> None:
         super().__init__(config)
-        self.encoder = VPUMMTEncoder(config)
-        self.decoder = VPUMMTDecoder(config)
+        self.encoder = (RecurrentEncoder if config.baseline else VPUMMTEncoder)(config)
+        self.decoder = (RecurrentDecoder if config.baseline else VPUMMTDecoder)(config)
         self.post_init()
 
     def forward(
@@ -323,7 +171,12 @@ class VPUMMTForConditionalGeneration(VPUMMTPreTrainedModel, VPUMMTGenerationMixi
         return self.decoder(self.encoder.embeddings(input_ids, lang_ids, past), mask, memory, cache, **options)
 
     def label_losses(
-        self, labels: Tensor, tgt_lang_ids: Tensor, encoded: VPUMMTEncoderOutput, smoothing: float = 0.0, inclusion: Tensor | None = None
+        self,
+        labels: Tensor,
+        tgt_lang_ids: Tensor,
+        encoded: VPUMMTEncoderOutput,
+        smoothing: float = 0.0,
+        inclusion: Tensor | None = None,
     ) -> Tensor:
         """Each label's cross-entropy, [batch, length], without the cost of full logits. Pad on the right."""
         input_ids = self.prepare_decoder_input_ids_from_labels(labels)
@@ -401,20 +254,6 @@ class VPUMMTForPreTraining(VPUMMTPreTrainedModel):
                 wanted = F.rms_norm(targets[:, rows, : spec.dim][masked].float(), [spec.dim], eps=1e-6)
                 losses.append((head(hidden[:, rows][masked]) - wanted).square().mean(-1))
         return torch.cat(losses).sum() / max(1, sum(map(len, losses)))
-
-
-def language_ids(given: Tensor | None, input_ids: Tensor, default: int) -> Tensor:
-    return input_ids.new_full((len(input_ids),), default) if given is None else given
-
-
-def _in_rows(values: Tensor, rows: Tensor, batch: int) -> Tensor:
-    return values.new_zeros(batch, *values.shape[1:]).index_copy(0, rows, values)
-
-
-def _in_compute_dtype(hidden: Tensor) -> Tensor:
-    """Under autocast, keep the residual stream in low precision too: that spares a cast around every product."""
-    device = hidden.device.type
-    return hidden.to(torch.get_autocast_dtype(device)) if torch.is_autocast_enabled(device) else hidden
 
 
 def _mean_over(values: Tensor, mask: Tensor) -> Tensor:

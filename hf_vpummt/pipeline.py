@@ -27,9 +27,13 @@ class MultimodalTranslationPipeline(Pipeline):
             images = [item.get("image") if isinstance(item, Mapping) else None for item in items]
         texts = [item["text"] if isinstance(item, Mapping) else item for item in items]
         # As one item, so that the translator can batch it by length.
-        return super().__call__({"texts": texts, "images": images if type(images) in (list, tuple) else [images]}, **kwargs)
+        return super().__call__(
+            {"texts": texts, "images": images if type(images) in (list, tuple) else [images]}, **kwargs
+        )
 
-    def _sanitize_parameters(self, generate_kwargs: dict[str, Any] | None = None, **kwargs: Any) -> tuple[dict, dict, dict]:
+    def _sanitize_parameters(
+        self, generate_kwargs: dict[str, Any] | None = None, **kwargs: Any
+    ) -> tuple[dict, dict, dict]:
         return {}, kwargs | (generate_kwargs or {}), {}
 
     def preprocess(self, inputs: dict[str, Any]) -> dict[str, Any]:

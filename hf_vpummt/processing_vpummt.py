@@ -69,7 +69,7 @@ class VPUMMTProcessor(FromInstalledPackage, ProcessorMixin):
                 raise InputError("Pass images or pixel_features, not both.")
             pictures = self._from_features(pixel_features, pixel_boxes)
         else:
-            several = images is None or isinstance(images, list | tuple) and not isinstance(images, Picture)
+            several = images is None or (isinstance(images, list | tuple) and not isinstance(images, Picture))
             pictures = self.encode_pictures([None] * len(texts) if images is None else images if several else [images])
         if len(pictures) != len(texts):
             raise InputError(f"There are {len(texts)} sentences but {len(pictures)} pictures. Use None for no picture.")

@@ -12,9 +12,11 @@ from torch.nn import functional as F
 from transformers import Cache, DynamicCache, EncoderDecoderCache
 from transformers.cache_utils import DynamicLayer
 
-from .layers import Memory
+from .network.layers import Memory
 
 NEVER = -1e9
+BLOCK = 64
+SAMPLED_FROM = 4  # likeliest tokens
 
 
 class PreallocatedLayer(DynamicLayer):
@@ -101,11 +103,11 @@ def greedy_search(stepper: Stepper, start: Tensor, temperature: float = 0.0) -> 
         is_open, last = state
         logits = stepper.forbid_early_end(stepper.logits(last[:, None])[:, 0].float())
         if temperature:
-            totals = (logits / temperature).softmax(-1).cumsum(-1)
-            choice = torch.searchsorted(totals, (1 - torch.rand_like(totals[:, :1])) * totals[:, -1:])[:, 0]
+            logits, choices = _top(logits, SAMPLED_FROM)
+            choices = choices.gather(1, (logits / temperature).softmax(-1).multinomial(1))
         else:
-            choice = logits.max(-1).indices
-        last = stepper.tokens[choice]
+            choices = _top(logits, 1)[1]
+        last = stepper.tokens[choices[:, 0]]
         output[stepper.rows, stepper.position] = last.where(is_open, stepper.pad_id)
         state = stepper.drop_finished(is_open & (last != stepper.eos_id) & (stepper.position < stepper.limits), last)
     return _trim(output, stepper.pad_id)
@@ -138,12 +140,23 @@ def beam_search(stepper: Stepper, start: Tensor, beams: int, length_penalty: flo
 
         scores, best = _top(scores.masked_fill(ends, NEVER), beams)
         is_open = is_open & (length < stepper.limits) & (scores[:, 0] / normaliser > finished_scores[rows, -1])
-        state = stepper.drop_finished(is_open, _pick(sequences, best), scores, _pick(ancestors, parents.gather(1, best)))
+        state = stepper.drop_finished(
+            is_open, _pick(sequences, best), scores, _pick(ancestors, parents.gather(1, best))
+        )
     return _trim(finished[:, :returned].flatten(0, 1), stepper.pad_id)
 
 
 def _top(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    return scores.topk(min(count, scores.shape[1]))
+    """`topk` of each row. On a CPU that is far slower than a plain maximum, so first find the blocks worth a look."""
+    width = scores.shape[1]
+    if not scores.is_cpu or width < 4 * count * BLOCK:
+        return scores.topk(min(count, width))
+    whole = width - width % BLOCK
+    blocks = scores[:, :whole].unflatten(1, (-1, BLOCK)).amax(2).topk(count, sorted=False).indices
+    places = (blocks[..., None] * BLOCK + torch.arange(BLOCK)).flatten(1)
+    places = torch.cat([places, torch.arange(whole, width).expand(len(scores), -1)], dim=1)
+    values, best = scores.gather(1, places).topk(count)
+    return values, places.gather(1, best)
 
 
 def _pick(per_beam: Tensor, beams: Tensor) -> Tensor:

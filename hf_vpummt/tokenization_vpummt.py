@@ -47,7 +47,9 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
         backend = Tokenizer(models.Unigram(vocabulary, unk_id=3, byte_fallback=True))
         backend.normalizer = normalizers.Sequence([normalizers.Prepend(" "), normalizers.Replace(" <mask>", "<mask>")])
         backend.pre_tokenizer = pre_tokenizers.Split(Regex(f"<mask>|{WORD_PATTERN}"), "isolated")
-        backend.decoder = decoders.Sequence([decoders.ByteFallback(), decoders.Fuse(), decoders.Replace(Regex("^ "), "")])
+        backend.decoder = decoders.Sequence(
+            [decoders.ByteFallback(), decoders.Fuse(), decoders.Replace(Regex("^ "), "")]
+        )
         backend.post_processor = processors.TemplateProcessing(single="$A </s>", special_tokens=[("</s>", 2)])
         return cls(tokenizer_object=backend, split_special_tokens=True, **SPECIAL_TOKENS)
 

@@ -14,7 +14,8 @@ from .data.lines import MAX_LINE_CHARACTERS
 from .errors import InputError
 from .hardware import default_device, fast_dtype
 from .languages import direction_ids
-from .modeling_vpummt import IGNORED, VPUMMTForConditionalGeneration
+from .modeling_vpummt import VPUMMTForConditionalGeneration
+from .network.embeddings import IGNORED
 from .processing_vpummt import VPUMMTProcessor, picture_inputs
 from .sentences import join_sentences, split_sentences, split_until
 from .text import clean_text
@@ -48,7 +49,9 @@ class Translator:
         self.model, self.processor, self.tokenizer = model.eval(), processor, processor.tokenizer
 
     @classmethod
-    def from_pretrained(cls, path: str | Path, device: str | torch.device | None = None, dtype: Any = None) -> "Translator":
+    def from_pretrained(
+        cls, path: str | Path, device: str | torch.device | None = None, dtype: Any = None
+    ) -> "Translator":
         """By default, on the best device and in the precision that is fastest there."""
         device = device or default_device()
         model = VPUMMTForConditionalGeneration.from_pretrained(check_model(path), dtype=dtype or fast_dtype(device))
@@ -98,7 +101,9 @@ class Translator:
         if picture is None or self.model.encoder.gate is None:
             return None
         sentence = Sentences([self.tokenizer.encode_all([text])[0][: self.model.config.max_position_embeddings]])
-        encoded = self.model.encoder(**self._inputs(sentence, torch.tensor([0]), self._direction(src_lang)[0], [picture]))
+        encoded = self.model.encoder(
+            **self._inputs(sentence, torch.tensor([0]), self._direction(src_lang)[0], [picture])
+        )
         words = [self.tokenizer.convert_ids_to_tokens(token) for token in sentence.tokens[:-1].tolist()]
         gate, attention = (values[0, : len(words)].tolist() for values in (encoded.gate, encoded.picture_attention))
         return Look(words, gate, attention, picture.boxes.tolist())
@@ -126,13 +131,18 @@ class Translator:
         if confidence and ids:
             totals = self._log_probabilities(Sentences(outputs), sources, direction[::-1], [None] * len(ids))
             for line, mean in zip(owners, (totals / sources.lengths).tolist(), strict=True):
-                confidences[line] = min(confidences[line] or 0.0, math.exp(mean))  # A line is as sure as its worst part.
+                confidences[line] = min(
+                    confidences[line] or 0.0, math.exp(mean)
+                )  # A line is as sure as its worst part.
         return list(map(Translation, map(join_sentences, texts), confidences))
 
     def _split(self, lines: list[str]) -> tuple[list[list[int]], list[int]]:
         """The token ids of each sentence, and the line that it is from."""
         sentences = [(index, part) for index, line in enumerate(lines) for part in split_sentences(clean_text(line))]
-        longest, encode = min(LONGEST_SENTENCE, self.model.config.max_position_embeddings // 2), self.tokenizer.encode_all
+        longest, encode = (
+            min(LONGEST_SENTENCE, self.model.config.max_position_embeddings // 2),
+            self.tokenizer.encode_all,
+        )
         ids, owners = [], []
         for (line, sentence), tokens in zip(sentences, encode([sentence for _, sentence in sentences]), strict=True):
             parts = [tokens]
@@ -148,9 +158,14 @@ class Translator:
     ) -> Tensor:
         totals = torch.zeros(len(sources))
         for rows in self._batches(sources, pictures, cost=8):
-            inputs, labels = self._inputs(sources, rows, direction[0], pictures), targets.padded(rows).to(self.model.device)
+            inputs, labels = (
+                self._inputs(sources, rows, direction[0], pictures),
+                targets.padded(rows).to(self.model.device),
+            )
             langs, encoded = torch.full_like(labels[:, 0], direction[1]), self.model.encoder(**inputs)
-            totals[rows] = -self.model.label_losses(labels.masked_fill(labels == PAD, IGNORED), langs, encoded).sum(1).cpu()
+            totals[rows] = (
+                -self.model.label_losses(labels.masked_fill(labels == PAD, IGNORED), langs, encoded).sum(1).cpu()
+            )
         return totals
 
     def _batches(self, sentences: Sentences, pictures: Sequence[Picture | None], cost: int) -> list[Tensor]:

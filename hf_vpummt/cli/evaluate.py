@@ -12,13 +12,13 @@ from ..evaluation.contrastive import Contrasts, read_contrasts
 from ..evaluation.evaluation_set import EvaluationSet, find_pictures
 from ..evaluation.examination import Examination
 from ..evaluation.masking import WORDS, builtin_pattern, word_pattern
-from .options import check_picture_options, positive
-from .scoring_options import add_scoring_options, build_scorer
 from ..evaluation.report import write_report
 from ..evaluation.results import Results
 from ..evaluation.systems import name_systems, read_translations
 from ..text import clean_text
 from ..vision.store import FeatureStore
+from .options import check_picture_options, positive
+from .scoring_options import add_scoring_options, build_scorer
 
 logger = logging.getLogger(__name__)
 

@@ -4,13 +4,13 @@ import argparse
 import json
 from pathlib import Path
 
-from .options import add_encoding_option, positive
-from .scoring_options import add_summary_options
 from ..evaluation.ratings import summarise_sheets
 from ..evaluation.references import read_aligned
 from ..evaluation.sheets import export_sheet
 from ..evaluation.systems import name_systems
 from ..evaluation.tables import align_columns, format_scores, scores_to_json
+from .options import add_encoding_option, positive
+from .scoring_options import add_summary_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

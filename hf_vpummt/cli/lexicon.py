@@ -20,7 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    corpora = Corpora(*map(by_language, (args.mono, args.parallel, args.comparable)), encoding=args.encoding)
+    mono, parallel, comparable = map(by_language, (args.mono, args.parallel, args.comparable))
+    corpora = Corpora(mono, parallel, comparable, encoding=args.encoding, word_list=args.word_list)
     with tempfile.TemporaryDirectory() as cache:
         corpora.attach_pictures(args.images, args.features, Path(cache), args.backbone and feature_specs(args.backbone))
         lexicon = corpora.induce_lexicon()
@@ -28,7 +29,8 @@ def run(args: argparse.Namespace) -> None:
     writer = csv.writer(table, delimiter="\t", lineterminator="\n")
     writer.writerow([*corpora.languages, "probability", "count"])
     for word, translation, probability, count in lexicon.entries(args.candidates):
-        writer.writerow([word, translation, f"{probability:.3f}", count])
+        if word[0].isalnum() and translation[0].isalnum():  # Signs are not words, and spreadsheets run some.
+            writer.writerow([word, translation, f"{probability:.3f}", count])
     if args.out:
         write_atomically(args.out, table.getvalue().encode())
     else:

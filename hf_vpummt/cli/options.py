@@ -35,6 +35,7 @@ def add_corpus_options(parser: argparse.ArgumentParser) -> None:
     add("--mono", metavar="LANG=FILE", action="append", help="one language's captions; give it for both")
     add("--parallel", metavar="en=FILE,ug=FILE", action="append", help="translations, paired by line")
     add("--comparable", metavar="en=FILE,de=FILE", action="append", help="captions of the same pictures")
+    add("--word-list", metavar="FILE", help="known translations: two words a line, with a tab between them")
     add_encoding_option(parser)
     add("--backbone", metavar="ID[:OPTIONS]", action="append", help="for --images, as in `vpummt extract`")
     pictures = parser.add_mutually_exclusive_group()

@@ -5,10 +5,10 @@ import json
 from pathlib import Path
 
 from ..evaluation.evaluation_set import EvaluationSet, find_pictures
-from .options import check_picture_options
-from .scoring_options import add_scoring_options, build_scorer
 from ..evaluation.results import Results
 from ..evaluation.systems import name_systems, read_translations
+from .options import check_picture_options
+from .scoring_options import add_scoring_options, build_scorer
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -47,6 +47,7 @@ def run(args: argparse.Namespace) -> None:
         parallel=by_language(args.parallel),
         comparable=by_language(args.comparable),
         eval_dataset=by_language(args.validation),
+        word_list=args.word_list,
         images=args.images,
         features=args.features,
         backbone=args.backbone,

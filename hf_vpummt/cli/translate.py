@@ -60,7 +60,9 @@ def run(args: argparse.Namespace) -> None:
         print(f"{found.text}\t{found.confidence:.3f}" if args.confidence else found.text)
         lines, doubtful = lines + 1, doubtful + found.is_doubtful
     if doubtful:
-        logger.warning(f"{doubtful:,} of {lines:,} lines are doubtful: the model may not know their words. See --confidence.")
+        logger.warning(
+            f"{doubtful:,} of {lines:,} lines are doubtful: the model may not know their words. See --confidence."
+        )
 
 
 def _pictures(args: argparse.Namespace, translator: Translator, total: int | None) -> Iterator[Any] | None:
@@ -85,5 +87,7 @@ def _pictures(args: argparse.Namespace, translator: Translator, total: int | Non
         place = args.images or args.features
         if not known:
             raise InputError(f"{place}: holds none of the pictures in {args.image_list}, such as {missing[0]}")
-        logger.warning(f"{len(missing):,} pictures are not in {place}, so their lines go without: {', '.join(missing[:5])}")
+        logger.warning(
+            f"{len(missing):,} pictures are not in {place}, so their lines go without: {', '.join(missing[:5])}"
+        )
     return (find(name) if name in known else None for name in names)

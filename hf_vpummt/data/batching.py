@@ -16,7 +16,7 @@ FIRST_ORDINARY = 5
 class Sentences:
     """One language's token ids, each sentence ending in EOS, and the names of their pictures."""
 
-    def __init__(self, ids: Sequence[Sequence[int]], images: Sequence[str | None] | None = None) -> None:
+    def __init__(self, ids: Sequence[Sequence[int] | np.ndarray], images: Sequence[str | None] | None = None) -> None:
         self.lengths = torch.tensor([len(sentence) for sentence in ids], dtype=torch.long)
         self.starts = self.lengths.cumsum(0) - self.lengths
         self.tokens = torch.from_numpy(np.fromiter(chain.from_iterable(ids), np.int64))
@@ -50,13 +50,15 @@ class Examples:
     targets: Tensor  # [rows, length]
     images: np.ndarray  # [rows]
     objectives: Tensor  # [rows]: which of the stage's objectives made each row
+    weights: Tensor  # [rows]: multiplies each row's loss
 
     def __len__(self) -> int:
         return len(self.targets)
 
     def __getitem__(self, rows: Tensor) -> "Examples":
         sources, targets = trim(self.sources[rows]), trim(self.targets[rows])
-        return Examples(sources, self.source_langs[rows], targets, self.images[rows.numpy()], self.objectives[rows])
+        images = self.images[rows.numpy()]
+        return Examples(sources, self.source_langs[rows], targets, images, self.objectives[rows], self.weights[rows])
 
     @classmethod
     def join(cls, parts: Sequence["Examples"]) -> "Examples":
@@ -66,6 +68,7 @@ class Examples:
             stack_padded([part.targets for part in parts]),
             np.concatenate([part.images for part in parts]),
             torch.cat([part.objectives for part in parts]),
+            torch.cat([part.weights for part in parts]),
         )
 
     def split(self, count: int) -> list["Examples"]:

@@ -14,8 +14,12 @@ from . import signals
 from .analysis import MAX_STEMS, Analysis
 
 # Self-learning starts with the commonest stems, whose statistics are the surest.
-SIZES = (250,) * 10 + (500,) * 4 + (800,) * 4 + (MAX_STEMS,)
-W = dict(pic=.5, spell=.5, freq=.04, role=.5, like=.3, T=.03, rho=1.)
+FIRST_SIZE = 250
+LATER_SIZES = (500,) * 4 + (800,) * 4 + (MAX_STEMS,)
+RESTARTS, FIRST_ITERATIONS = 8, 30
+TEMPERATURE = 0.03
+
+Profiles = list[tuple[float, list[Tensor]]]  # each kind's weight, and its profiles in both languages
 
 
 @dataclass
@@ -44,40 +48,60 @@ def induce_lexicon(
     names: Sequence[Sequence[str | None]] = (),
     pictures: Mapping[str, Picture] | None = None,
     pairs: np.ndarray | None = None,
+    word_list: Sequence[tuple[str, str]] = (),
 ) -> Lexicon:
     """`names` gives each sentence's picture, for both languages. `pairs` lists sentences that belong together."""
     first, second = analyses
     if min(map(len, analyses)) < 2:
         raise InputError("Almost no word occurs three times, so no dictionary can be learned. Give more captions.")
-    direct = W["spell"] * signals.spelling_similarity(first, second) - W["freq"] * signals.frequency_gap(first, second)
+    direct = 0.5 * signals.spelling_similarity(first, second) - 0.04 * signals.frequency_gap(first, second)
     if pictures is not None:
-        direct += W["pic"] * signals.picture_similarity(analyses, names, pictures)
+        direct += 0.5 * signals.picture_similarity(analyses, names, pictures)
     if pairs is not None and len(pairs):
         direct += signals.paired_similarity(first, second, pairs)
+    if word_list:
+        direct += 0.5 * signals.listed_similarity(first, second, word_list)
     company = [signals.company_profile(analysis) for analysis in analyses]
-    profiles = [(1.0, company)]
-    refinements = [
-        (W["role"], [signals.role_profile(analysis) for analysis in analyses]),
-        (W["like"], [signals.likeness_profile(profile) for profile in company]),
+    profiles = [
+        (1.0, company),
+        (0.5, [signals.role_profile(analysis) for analysis in analyses]),
+        (0.3, [signals.likeness_profile(profile) for profile in company]),
     ]
 
-    similarity = direct[: SIZES[0], : SIZES[0]]
-    for iteration, size in enumerate(SIZES):
+    def refine(similarity: Tensor, size: int, profiles: Profiles) -> Tensor:
         matching = _match(similarity, first.counts, second.counts)[: signals.CONTEXT_STEMS, : signals.CONTEXT_STEMS]
-        similarity = direct[:size, :size].clone()
-        for weight, (left, right) in profiles + refinements * (iteration >= 4):
-            similarity += weight * _compare(left[:size], right[:size], matching)
+        agreement = sum(weight * _compare(left[:size], right[:size], matching) for weight, (left, right) in profiles)
+        return direct[:size, :size] + agreement
+
+    def start(seed: int) -> Tensor:
+        # Sorted, a profile can be compared with no matching at all (Artetxe et al. 2018).
+        shapes = [
+            normalize(profile[:FIRST_SIZE, : min(FIRST_SIZE, *map(len, analyses))].sort().values) for profile in company
+        ]
+        similarity, lots = (
+            direct[:FIRST_SIZE, :FIRST_SIZE] - 0.3 * torch.cdist(*shapes),
+            torch.Generator().manual_seed(seed),
+        )
+        for noise in torch.linspace(TEMPERATURE, 0, FIRST_ITERATIONS):
+            similarity = refine(
+                similarity + noise * torch.randn(similarity.shape, generator=lots), FIRST_SIZE, profiles[:2]
+            )
+        return similarity
+
+    similarity = max(map(start, range(RESTARTS)), key=lambda found: float(found.amax(0).mean() + found.amax(1).mean()))
+    for size in LATER_SIZES:
+        similarity = refine(similarity, size, profiles)
     return Lexicon(first, second, _without_hubs(similarity))
 
 
 def _match(similarity: Tensor, first_counts: Tensor, second_counts: Tensor) -> Tensor:
     """A soft many-to-many matching, by optimal transport between the two languages' word frequencies."""
-    kernel = ((similarity - similarity.max()) / W["T"]).clamp(min=-60).exp()
+    kernel = ((similarity - similarity.max()) / TEMPERATURE).clamp(min=-60).exp()
     supply, demand = first_counts[: len(kernel)], second_counts[: kernel.shape[1]]
     supply, demand, columns = supply / supply.sum(), demand / demand.sum(), torch.ones_like(demand)
     for _ in range(15):
-        rows = (supply / (kernel @ columns))**W["rho"]
-        columns = (demand / (rows @ kernel))**W["rho"]
+        rows = supply / (kernel @ columns)
+        columns = demand / (rows @ kernel)
     plan = rows[:, None] * kernel * columns
     plan = plan / (plan.sum(1, keepdim=True) * plan.sum(0)).sqrt()
     return plan * (plan > 0.01)

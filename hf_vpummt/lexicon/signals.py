@@ -4,6 +4,7 @@ Pictures, spelling, frequency and paired sentences compare two languages directl
 Profiles describe each stem by the common stems of its own language, so they need a matching to be compared.
 """
 
+import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import count
@@ -14,8 +15,11 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from ..errors import InputError
 from ..vision.features import Picture
 from .analysis import Analysis
+
+logger = logging.getLogger(__name__)
 
 CONTEXT_STEMS = 600
 PICTURE_COMPONENTS = 200
@@ -77,6 +81,16 @@ def paired_similarity(first: Analysis, second: Analysis, pairs: np.ndarray) -> T
     left_counts, right_counts = torch.from_numpy(left.sum(1))[:, None], torch.from_numpy(right.sum(1))
     excess = _dense(left @ right.T) - left_counts * right_counts / len(pairs)
     return excess / ((left_counts + 1) * (right_counts + 1)).sqrt()
+
+
+def listed_similarity(first: Analysis, second: Analysis, word_list: Sequence[tuple[str, str]]) -> Tensor:
+    """One for each entry whose words both have a common stem. The list may give either language first."""
+    readings = [[(first.find(entry[side]), second.find(entry[1 - side])) for entry in word_list] for side in (0, 1)]
+    found = max(([stems for stems in reading if min(stems) >= 0] for reading in readings), key=len)
+    if not found:
+        raise InputError(f"none of the word list's {len(word_list):,} entries is a pair of words from the captions")
+    logger.info(f"{len(found):,} of the word list's {len(word_list):,} entries are words that the captions use.")
+    return torch.zeros(len(first), len(second)).index_put(tuple(torch.tensor(found).T), torch.ones(()))
 
 
 def company_profile(analysis: Analysis) -> Tensor:

@@ -7,7 +7,6 @@ from torch import Tensor
 
 from ..data.batching import EOS, PAD, stack_padded, trim
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
-from ..search import Stepper, greedy_search
 
 GENERATION_ROWS = 256
 
@@ -33,9 +32,7 @@ def back_translate(
         langs = torch.full_like(sources[:, 0], lang)
         limits = (1.3 * length_ratio * lengths[rows] + 5).long().clamp(max=model.config.max_position_embeddings - 1)
         encoded = model.encoder(sources, src_lang_ids=langs, **pictures(rows))
-        stepper = Stepper(model, encoded, 1 - langs, limits.to(model.device), min_length=1, beams=1)
-        start = torch.full_like(sources[:, :1], model.config.decoder_start_token_id)
-        parts.append(greedy_search(stepper, start, temperature)[:, 1:].cpu())
+        parts.append(model.search(encoded, 1 - langs, limits.to(model.device), temperature).cpu())
     model.train(was_training)
     return _ending_in_eos(stack_padded(parts)[order.argsort()])
 

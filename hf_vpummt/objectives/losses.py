@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 
 from ..data.batching import PAD, Examples
-from ..modeling_vpummt import IGNORED, VPUMMTForConditionalGeneration, VPUMMTForPreTraining
+from ..modeling_vpummt import VPUMMTForConditionalGeneration, VPUMMTForPreTraining
+from ..network.embeddings import IGNORED
 from ..vision.features import Picture
 from .noise import mask_regions, mask_words
 
@@ -22,13 +23,12 @@ def translation_losses(
     inclusion: Tensor | None = None,
 ) -> dict[str, Tensor]:
     """The terms of Eq 17, summed over rows: each objective's cross-entropy (Eq 9 and 14) and the alignment loss."""
-    sources, source_langs, targets, made_by = (
-        tensor.to(model.device) for tensor in (batch.sources, batch.source_langs, batch.targets, batch.objectives)
-    )
+    tensors = batch.sources, batch.source_langs, batch.targets, batch.objectives, batch.weights
+    sources, source_langs, targets, made_by, weights = (tensor.to(model.device) for tensor in tensors)
     encoded = model.encoder(sources, src_lang_ids=source_langs, output_alignment_loss=True, **pictures)
     labels, langs = targets.masked_fill(targets == PAD, IGNORED), torch.full_like(source_langs, lang)
     inclusion = None if inclusion is None else inclusion.to(model.device)
-    per_row = model.label_losses(labels, langs, encoded, smoothing, inclusion).sum(1) / mean_length
+    per_row = model.label_losses(labels, langs, encoded, smoothing, inclusion).sum(1) * weights / mean_length
     losses = {name: (per_row * (made_by == index)).sum() for index, name in enumerate(objectives)}
     if encoded.alignment_loss is not None:
         losses["alignment"] = model.config.alignment_weight * encoded.alignment_loss.sum()
@@ -50,7 +50,9 @@ def sample_vocabulary(targets: Tensor, counts: Tensor, samples: int) -> Tensor:
     return (weights / threshold).clamp(max=1) * (priorities > threshold)
 
 
-def masked_losses(model: VPUMMTForPreTraining, batch: Examples, pictures: Picture | None, rate: float) -> dict[str, Tensor]:
+def masked_losses(
+    model: VPUMMTForPreTraining, batch: Examples, pictures: Picture | None, rate: float
+) -> dict[str, Tensor]:
     """The terms of Eq 16, times the number of rows."""
     input_ids, labels = mask_words(batch.targets, rate)
     inputs = {"input_ids": input_ids, "labels": labels, "src_lang_ids": batch.source_langs}

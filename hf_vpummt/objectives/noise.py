@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from ..data.batching import FIRST_ORDINARY, MASK, PAD, compact
-from ..modeling_vpummt import IGNORED
+from ..network.embeddings import IGNORED
 from ..vision.features import Picture
 
 
@@ -14,7 +14,9 @@ def add_noise(ids: Tensor, shuffle: float, drop: float, blank: float) -> Tensor:
     places = torch.arange(ids.shape[1]) + shuffle * torch.rand(ids.shape).where(ordinary, 1.0)
     ids, chance = ids.gather(1, places.argsort(dim=1, stable=True)), torch.rand(ids.shape)
     chance[:, 0].clamp_(min=drop)  # Something must be left.
-    return compact(ids.masked_fill(ordinary & (chance < drop + blank), MASK).masked_fill(ordinary & (chance < drop), PAD))
+    return compact(
+        ids.masked_fill(ordinary & (chance < drop + blank), MASK).masked_fill(ordinary & (chance < drop), PAD)
+    )
 
 
 def mask_words(ids: Tensor, rate: float) -> tuple[Tensor, Tensor]:

@@ -3,12 +3,11 @@
 import torch
 from torch import Tensor
 
-from ..data.batching import EOS, FIRST_ORDINARY, PAD, Sentences
-import os
-X = lambda k, d: float(os.environ.get(k, d))
+from ..data.batching import FIRST_ORDINARY, Sentences
 
 COMMON = 1000
 WINDOW = 5
+INERTIA, DOUBT = 0.1, 0.2  # the mean and the spread of a vote for the order as it is
 
 
 class WordOrder:
@@ -43,23 +42,19 @@ class Reordering:
 
     def __call__(self, ids: Tensor, words: Tensor) -> Tensor:
         """`words[i]` translates `ids[i]`."""
-        length = ids.shape[1]
-        if X("SHUF", 0):
-            return words.gather(1, (torch.rand(ids.shape) + (ids < FIRST_ORDINARY)).argsort(1))
         own, other = self.own.ranks[ids], self.other.ranks[words]
-        bonds = self.own.cohesion[own[:, :-1], own[:, 1:]] + X("BN", 1) * torch.randn(len(ids), length - 1)
-        bonds += X("BO", .5) * self.other.cohesion[other[:, :-1], other[:, 1:]].clamp(min=0)
-        bonds = bonds.where(ids[:, 1:] >= FIRST_ORDINARY, -1e3)
-        places = torch.arange(length)
+        is_inner = ids[:, 1:] >= FIRST_ORDINARY  # for each gap between words
+        bonds = self.own.cohesion[own[:, :-1], own[:, 1:]] + torch.randn(is_inner.shape)
+        bonds += self.other.cohesion[other[:, :-1], other[:, 1:]].clamp(min=0) / 2
+        places, real = torch.arange(ids.shape[1]), words >= FIRST_ORDINARY
         later = places[:, None] < places  # [i, j]
         # The split that parts words i and j is at the weakest bond between them.
-        splits = bonds[:, None].where(later[:, 1:], torch.inf).cummin(2).indices
-        splits = torch.nn.functional.pad(splits, (1, 0))
-        real = words >= FIRST_ORDINARY
-        votes = self.other.precedes[other[:, :, None], other[:, None]] * (later & real[:, :, None] & real[:, None])
+        splits = bonds.where(is_inner, -1e3)[:, None].where(later[:, 1:], torch.inf).cummin(2).indices
+        splits = torch.nn.functional.pad(splits, (1, 0)).flatten(1)
+
         nearness = (later & real[:, :, None] & real[:, None]) / (places - places[:, None]).clamp(min=1)
-        def total(values): return torch.zeros_like(bonds).scatter_add_(1, splits.flatten(1), values.flatten(1))
-        keep = total(votes * nearness) / total(nearness).clamp(min=1e-6)
-        swapped = (keep + X("RB", .1) + X("RN", .2) * torch.randn_like(keep) < 0) & (ids[:, 1:] >= FIRST_ORDINARY)
-        swapped = swapped.gather(1, splits.flatten(1)).view_as(splits) & later
-        return torch.empty_like(words).scatter_(1, places + swapped.sum(2) - swapped.sum(1), words)
+        votes = nearness * self.other.precedes[other[:, :, None], other[:, None]]
+        votes, voters = (torch.zeros_like(bonds).scatter_add_(1, splits, x.flatten(1)) for x in (votes, nearness))
+        swapped = (votes / voters.clamp(min=1e-6) + INERTIA + DOUBT * torch.randn_like(votes) < 0) & is_inner
+        crossed = swapped.gather(1, splits).view_as(nearness) & later
+        return torch.empty_like(words).scatter_(1, places + crossed.sum(2) - crossed.sum(1), words)

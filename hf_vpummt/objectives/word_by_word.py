@@ -6,12 +6,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ..data.batching import EOS, FIRST_ORDINARY, MASK, PAD, Sentences, compact
+from ..data.batching import FIRST_ORDINARY, PAD, Sentences, compact
+from ..lexicon.analysis import Analysis
 from ..lexicon.induction import Lexicon
 from ..tokenization_vpummt import VPUMMTTokenizer
 from .reordering import Reordering
-import os
-X = lambda k, d: float(os.environ.get(k, d))
 
 CANDIDATES = 8
 
@@ -27,9 +26,8 @@ class WordTable:
             for analysis, counts in ((lexicon.first, own_counts), (lexicon.second, other_counts))
         )
         # Every stem is sent to its best matches, and every stem of the other language is reached from its own.
-        T = X("LT", .05)
-        joint = lexicon.probabilities(T) * lexicon.first.counts[:, None]
-        joint = joint + (lexicon.flipped().probabilities(T) * lexicon.second.counts[:, None]).T
+        joint = lexicon.probabilities() * lexicon.first.counts[:, None]
+        joint = joint + (lexicon.flipped().probabilities() * lexicon.second.counts[:, None]).T
         writable = (other >= 0).nonzero()[:, 0]
         shares = other_counts[writable] / lexicon.second.counts[other[writable]]
         best = (joint[:, other[writable]] * shares).topk(min(CANDIDATES, len(writable)))
@@ -37,9 +35,8 @@ class WordTable:
         self.candidates = writable[best.indices][own]
         self.weights = normalize(best.values + 1e-20, p=1, eps=0)[own]
         # Other tokens, such as suffixes and the pieces of names, are copied if the other language writes them too.
-        copied = (other_counts > 0) & (other < 0) | (torch.arange(len(pieces)) < FIRST_ORDINARY)
+        copied = (other_counts > 0.1 * own_counts) & (other < 0) | (torch.arange(len(pieces)) < FIRST_ORDINARY)
         self.candidates[~self.known] = torch.arange(len(pieces)).where(copied, PAD)[~self.known, None]
-        self.counts = own_counts
         self.reordering = Reordering(*corpora, len(pieces))
 
     def translate(self, ids: Tensor) -> Tensor:
@@ -48,11 +45,11 @@ class WordTable:
         return compact(self.reordering(ids, words))
 
 
-def _stems_of_tokens(pieces: list[str], analysis, counts: Tensor) -> Tensor:
+def _stems_of_tokens(pieces: list[str], analysis: Analysis, counts: Tensor) -> Tensor:
     """A token stands for a stem if it starts a word."""
-    stems = torch.tensor([
-        analysis.find(piece) if piece.startswith(" ") or piece in analysis.word_counts else -1 for piece in pieces
-    ])
+    stems = torch.tensor(
+        [analysis.find(piece) if piece.startswith(" ") or piece in analysis.word_counts else -1 for piece in pieces]
+    )
     return stems.where(counts > 0, -1)
 
 
@@ -60,9 +57,9 @@ def _stems_of_tokens(pieces: list[str], analysis, counts: Tensor) -> Tensor:
 def share_embeddings(weight: Tensor, tables: Sequence[WordTable]) -> None:
     """Move each token's embedding to the middle of its translations, keeping its length."""
     lengths, mixed = weight.norm(dim=1, keepdim=True), weight.clone()
-    for _ in range(int(X("SI", 2))):
+    for _ in range(2):
         moved = mixed.clone()
         for table in tables:
             moved[table.known] += (mixed[table.candidates] * table.weights[..., None]).sum(1)[table.known]
         mixed = moved
-    weight.copy_(normalize(normalize(mixed) + X("SO", .3) * normalize(weight)) * lengths)
+    weight.copy_(normalize(normalize(mixed) + 0.3 * normalize(weight)) * lengths)

@@ -8,12 +8,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
 from ..data.corpus import carries_pictures, read_comparable, read_corpus, read_parallel
 from ..data.sources import Source
+from ..data.word_list import read_word_list
 from ..errors import InputError
 from ..evaluation.languages import parse_language
 from ..lexicon.analysis import Analysis
@@ -21,7 +22,6 @@ from ..lexicon.induction import Lexicon, induce_lexicon
 from ..vision.extraction import extract_features
 from ..vision.features import FeatureSpec
 from ..vision.store import FeatureStore
-from .recipe import Objective
 
 logger = logging.getLogger(__name__)
 
@@ -56,11 +56,13 @@ class Corpora:
         validation: Sources | None = None,
         encoding: str = "utf-8",
         languages: list[str] | None = None,
+        word_list: str | Path | None = None,
     ) -> None:
         self.languages = _two_languages(mono, parallel, comparable, validation, languages)
         self.train, self.held_out, self.validation = ([Captions(), Captions()] for _ in range(3))
         self.parallel, self.comparable = np.zeros((0, 2), int), np.zeros((0, 2), int)
         self.store: FeatureStore | None = None
+        self.word_list = read_word_list(word_list, encoding) if word_list else []
         self._carries_pictures = False
 
         if parallel:
@@ -74,7 +76,11 @@ class Corpora:
         self._check()
 
     def attach_pictures(
-        self, folder: str | Path | None, store: str | Path | FeatureStore | None, cache: Path, specs: list[FeatureSpec] | None
+        self,
+        folder: str | Path | None,
+        store: str | Path | FeatureStore | None,
+        cache: Path,
+        specs: list[FeatureSpec] | None,
     ) -> None:
         """Open `store`, or extract into `cache`. Captions whose picture is not there go on without one."""
         groups = self.train + self.validation
@@ -125,17 +131,21 @@ class Corpora:
 
     def induce_lexicon(self) -> Lexicon:
         names, pairs = [captions.images for captions in self.train], np.concatenate([self.parallel, self.comparable])
-        return induce_lexicon(self.analyses, names, self.store, pairs)
+        return induce_lexicon(self.analyses, names, self.store, pairs, self.word_list)
 
-    def objectives(self) -> set[str]:
-        """Those that this data can serve."""
-        return set(get_args(Objective)) - (set() if len(self.parallel) else {"parallel"})
+    def paired_shares(self) -> dict[str, float]:
+        """For each kind of pair, the share of captions that are in one."""
+        kinds = {"parallel": self.parallel, "comparable": self.comparable}
+        total = sum(map(len, self.train))
+        return {kind: sum(len(np.unique(rows)) for rows in pairs.T) / total for kind, pairs in kinds.items()}
 
     def fingerprint(self) -> str:
         groups = self.train + self.held_out + self.validation
-        features = self.store.fingerprint(name for captions in groups for name in captions.images) if self.store else None
+        features = (
+            self.store.fingerprint(name for captions in groups for name in captions.images) if self.store else None
+        )
         content = [self.languages, [vars(captions) for captions in groups], self.parallel.tolist(), features]
-        return hashlib.sha256(json.dumps([*content, len(self.comparable)]).encode()).hexdigest()
+        return hashlib.sha256(json.dumps([*content, len(self.comparable), self.word_list]).encode()).hexdigest()
 
     def summary(self) -> dict[str, Any]:
         sides = list(zip(self.languages, self.train, strict=True))
@@ -144,6 +154,7 @@ class Corpora:
             "pictured_captions": {code: sum(map(bool, captions.images)) for code, captions in sides},
             "parallel_pairs": len(self.parallel),
             "comparable_pairs": len(self.comparable),
+            "word_list_entries": len(self.word_list),
         }
 
     def _columns(self, dataset: Any, *names: str) -> list[list]:
@@ -169,13 +180,19 @@ class Corpora:
         distinct = [set(captions.texts) for captions in self.train]
         for code, texts in zip(self.languages, distinct, strict=True):
             if len(texts) < MIN_CAPTIONS:
-                raise InputError(f"{code}: only {len(texts)} different captions; give at least {MIN_CAPTIONS}, better thousands")
+                raise InputError(
+                    f"{code}: only {len(texts)} different captions; give at least {MIN_CAPTIONS}, better thousands"
+                )
         if len(distinct[0] & distinct[1]) > 0.5 * min(map(len, distinct)):
             raise InputError(f"{' and '.join(self.languages)} have mostly the same text; give a file for each language")
 
 
 def _two_languages(
-    mono: Sources | None, parallel: Sources | None, comparable: Sources | None, validation: Sources | None, known: list[str] | None
+    mono: Sources | None,
+    parallel: Sources | None,
+    comparable: Sources | None,
+    validation: Sources | None,
+    known: list[str] | None,
 ) -> list[str]:
     named = list(dict.fromkeys(code for sources in (mono, parallel, comparable) for code in sources or {}))
     for code in named:
@@ -184,5 +201,7 @@ def _two_languages(
         raise InputError(f"Training needs exactly two languages, such as --mono en=FILE --mono ug=FILE; got {named}")
     for kind, codes in ("parallel", parallel), ("comparable", comparable), ("validation", validation), ("model", known):
         if codes and set(codes) != set(named):
-            raise InputError(f"The training text is in {' and '.join(named)}, but the {kind} languages are {list(codes)}")
+            raise InputError(
+                f"The training text is in {' and '.join(named)}, but the {kind} languages are {list(codes)}"
+            )
     return known or named

@@ -1,5 +1,6 @@
 """From corpora to batches: a round draws real sentences and lets each objective make their sources."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, get_args
@@ -8,9 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..data.batching import PAD, Examples, Sentences, shuffled_rows
+from ..data.batching import Examples, Sentences, shuffled_rows
+from ..lexicon.alignment import pair_weights
 from ..modeling_vpummt import VPUMMTForConditionalGeneration, VPUMMTForPreTraining
 from ..objectives.back_translation import back_translate
+from ..objectives.literals import Literals
 from ..objectives.losses import masked_losses, sample_vocabulary, translation_losses
 from ..objectives.noise import add_noise, blur
 from ..objectives.word_by_word import WordTable, share_embeddings
@@ -24,15 +27,23 @@ from .recipe import Objective, Recipe, Stage
 
 class Curriculum:
     def __init__(
-        self, model: VPUMMTForConditionalGeneration, tokenizer: VPUMMTTokenizer, corpora: Corpora, recipe: Recipe, seed: int
+        self,
+        model: VPUMMTForConditionalGeneration,
+        tokenizer: VPUMMTTokenizer,
+        corpora: Corpora,
+        recipe: Recipe,
+        seed: int,
     ) -> None:
         self.model, self.tokenizer, self.corpora, self.recipe, self.seed = model, tokenizer, corpora, recipe, seed
         self.sentences = [Sentences(tokenizer.encode_all(side.texts), side.images) for side in corpora.train]
         self.mean_lengths = [float(side.lengths.float().mean()) for side in self.sentences]
         fits = [side.lengths <= model.config.max_position_embeddings for side in self.sentences]
         self.usable = [mask.nonzero()[:, 0] for mask in fits]
-        pairs = torch.from_numpy(corpora.parallel)
-        self.pairs = pairs[fits[0][pairs[:, 0]] & fits[1][pairs[:, 1]]]
+        self.pairs = {}  # for each kind, its pairs and their weights
+        for kind, pairs in ("parallel", corpora.parallel), ("comparable", corpora.comparable):
+            pairs = pairs[(fits[0][pairs[:, 0]] & fits[1][pairs[:, 1]]).numpy()]
+            self.pairs[kind] = torch.from_numpy(pairs), torch.ones(len(pairs))
+        self.literals: Literals | None = None
         self.drawn: Counter[str] = Counter()  # how far each objective has read; all that a resumed run needs
         self.word_tables: list[WordTable] = []
         self.counts = torch.stack([side.token_counts(len(tokenizer)) for side in self.sentences])
@@ -53,8 +64,13 @@ class Curriculum:
             ]
             if is_new:
                 share_embeddings(embeddings.tokens.weight, self.word_tables)
+            if self.recipe.literal_rate:
+                self.literals = Literals(self.tokenizer, self.corpora.analyses)
+                embeddings.vocabularies[:, self.literals.tokens] = True
+        if self.recipe.uses("comparable") and (self.recipe.sentence_weights or self.recipe.closest_pairs < 1):
+            self._weigh_comparable_pairs()
         if is_new:
-            embeddings.output_bias.data.copy_((self.counts.amax(0) + 1).log() * 0.5)
+            embeddings.output_bias.data.copy_((self.counts.amax(0) + 1).log() / 2)
 
     def losses(self, stage: Stage, batch: Examples, lang: int) -> dict[str, Tensor]:
         """Summed over the batch's rows."""
@@ -62,7 +78,8 @@ class Curriculum:
         if self.pretrainer and "masked" in stage.objectives:
             return masked_losses(self.pretrainer, batch, self.pictures(batch.images), recipe.mask_rate)
         pictures = self.picture_inputs(batch.images, noisy=True)
-        inclusion = recipe.softmax_samples and sample_vocabulary(batch.targets, self.counts[lang], recipe.softmax_samples)
+        samples = recipe.softmax_samples
+        inclusion = sample_vocabulary(batch.targets, self.counts[lang], samples) if samples else None
         settings = self.mean_lengths[lang], recipe.label_smoothing, inclusion
         return translation_losses(self.model, batch, lang, pictures, list(stage.objectives), *settings)
 
@@ -75,7 +92,9 @@ class Curriculum:
         if self.pretrainer:
             self.pretrainer.region_heads.load_state_dict(state["region_heads"])
 
-    def make_round(self, stage: Stage, steps: int, batch_size: int, rank: int = 0, ranks: int = 1) -> list[list[Examples]]:
+    def make_round(
+        self, stage: Stage, steps: int, batch_size: int, rank: int = 0, ranks: int = 1
+    ) -> list[list[Examples]]:
         """For each step, one batch in each language. An objective's weight sets its share of the rows."""
         per_language = []
         for lang in 0, 1:
@@ -98,16 +117,28 @@ class Curriculum:
 
     def back_translate(self, ids: Tensor, lang: int, images: np.ndarray, temperature: float = 0.0) -> Tensor:
         ratio = self.mean_lengths[1 - lang] / self.mean_lengths[lang]
-        return back_translate(self.model, ids, lang, lambda rows: self.picture_inputs(images[rows.numpy()]), ratio, temperature)
+        return back_translate(
+            self.model, ids, lang, lambda rows: self.picture_inputs(images[rows.numpy()]), ratio, temperature
+        )
+
+    def _weigh_comparable_pairs(self) -> None:
+        pairs = self.pairs["comparable"][0]
+        weights = pair_weights(self.corpora.analyses, pairs.numpy(), self.corpora.parallel)
+        kept = weights.topk(math.ceil(self.recipe.closest_pairs * len(pairs))).indices
+        self.pairs["comparable"] = pairs[kept], weights[kept] if self.recipe.sentence_weights else torch.ones(len(kept))
 
     def _draw(self, objective: Objective, lang: int, count: int) -> Tensor:
-        pool, key = self.pairs if objective == "parallel" else self.usable[lang], f"{objective}/{lang}"
+        pool, key = self.pairs[objective][0] if objective in self.pairs else self.usable[lang], f"{objective}/{lang}"
         seed = self.seed, get_args(Objective).index(objective), lang
         self.drawn[key] += count
-        return pool[shuffled_rows(len(pool), self.drawn[key] - count, count, seed)]
+        return shuffled_rows(len(pool), self.drawn[key] - count, count, seed)
 
     def _examples(self, objective: Objective, index: int, lang: int, drawn: Tensor) -> Examples:
-        rows = drawn[:, lang] if objective == "parallel" else drawn
+        if objective in self.pairs:
+            pairs, weights = (values[drawn] for values in self.pairs[objective])
+            rows = pairs[:, lang]
+        else:
+            rows, weights = self.usable[lang][drawn], torch.ones(len(drawn))
         targets, images = self.sentences[lang].padded(rows), self.sentences[lang].images[rows.numpy()]
         dropout = 1 if objective in self.recipe.objectives_without_pictures else self.recipe.picture_dropout
         images[(torch.rand(len(rows)) < dropout).numpy()] = None
@@ -118,10 +149,12 @@ class Curriculum:
                 sources, source_lang = self.word_tables[lang].translate(targets), 1 - lang
             case "back_translation":
                 sources, source_lang = self.back_translate(targets, lang, images, self.recipe.temperature), 1 - lang
-            case "parallel":
-                sources, source_lang = self.sentences[1 - lang].padded(drawn[:, 1 - lang]), 1 - lang
-        if hasattr(self, "hook"):
-            sources, targets = self.hook(objective, lang, sources, targets, images, rows)
+            case "parallel" | "comparable":
+                sources, source_lang = self.sentences[1 - lang].padded(pairs[:, 1 - lang]), 1 - lang
         if noise := self.recipe.noise.get(objective):
             sources = add_noise(sources, noise.shuffle, noise.drop, noise.blank)
-        return Examples(sources, torch.full_like(rows, source_lang), targets, images, torch.full_like(rows, index))
+        if self.literals and source_lang != lang:
+            settings = self.recipe.literal_rate, self.model.config.max_position_embeddings
+            sources, targets = self.literals.insert(sources, targets, self.word_tables[lang], *settings)
+        source_langs, made_by = torch.full_like(rows, source_lang), torch.full_like(rows, index)
+        return Examples(sources, source_langs, targets, images, made_by, weights)

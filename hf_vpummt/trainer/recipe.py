@@ -1,26 +1,37 @@
 """A recipe is a model size, an optimiser and a list of stages. A stage is a weighted list of objectives."""
 
 import difflib
-from collections.abc import Collection
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from ..configuration_vpummt import VPUMMTConfig
 from ..data.lines import read_text
 from ..errors import InputError
 
 RECIPES = Path(__file__).with_name("recipes")
+LEAST_WEIGHT = 0.005
 MODEL_SETTINGS = [
     *("vocab_size", "max_position_embeddings", "d_model", "activation_function", "dropout", "init_std"),
     *(f"{side}_{size}" for side in ("encoder", "decoder") for size in ("layers", "ffn_dim", "attention_heads")),
-    *("use_concatenation", "use_gate", "use_alignment"),
+    *("use_concatenation", "use_gate", "use_alignment", "baseline"),
     *("alignment_weight", "alignment_temperature", "alignment_mse_weight"),
 ]
 
-Objective = Literal["masked", "denoising", "word_by_word", "back_translation", "parallel"]
+Objective = Literal["masked", "denoising", "word_by_word", "back_translation", "parallel", "comparable"]
+Paired = Literal["parallel", "comparable"]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -38,14 +49,26 @@ class Stage(Settings):
     name: str
     share: PositiveFloat  # of the run, relative to the other stages
     objectives: Annotated[dict[Objective, PositiveFloat], Field(min_length=1)]
+    pairs: dict[Paired, Share] = {}  # their share of the rows where every caption has a partner
     copy_encoder_to_decoder: bool = False
 
-    @field_validator("objectives")
-    @classmethod
-    def _masking_stands_alone(cls, objectives: dict[str, float]) -> dict[str, float]:
-        if "masked" in objectives and len(objectives) > 1:
+    @model_validator(mode="after")
+    def _masking_stands_alone(self) -> "Stage":
+        if "masked" in self.objectives and (len(self.objectives) > 1 or self.pairs):
             raise ValueError("`masked` trains the encoder alone, so give it a stage of its own")
-        return objectives
+        return self
+
+    def fitted_to(self, paired: Mapping[str, float]) -> "Stage":
+        """With `pairs` among the objectives. `paired` is the share of captions that have a partner of each kind."""
+        for name in self.objectives.keys() & {name for name, share in paired.items() if not share}:
+            raise InputError(f"the recipe's stage {self.name!r} needs --{name} data; give some, or another recipe")
+        weights, total = dict(self.objectives), sum(self.objectives.values())
+        for name in sorted(self.pairs):  # Parallel pairs come last, and so have first claim.
+            share = self.pairs[name] * paired[name] ** 0.5
+            weights = {other: (1 - share) * weight for other, weight in weights.items()}
+            weights[name] = weights.get(name, 0) + share * total
+        kept = {name: weight for name, weight in weights.items() if weight >= LEAST_WEIGHT * total}
+        return self.model_copy(update={"objectives": kept or weights, "pairs": {}})
 
 
 class Recipe(Settings):
@@ -68,6 +91,9 @@ class Recipe(Settings):
     noise: dict[Objective, Noise] = {}
     temperature: Annotated[float, Field(ge=0)] = 0
     softmax_samples: PositiveInt | None = None
+    literal_rate: Share = 0
+    closest_pairs: Annotated[float, Field(gt=0, le=1)] = 1
+    sentence_weights: bool = False
     picture_dropout: Share = 0
     picture_noise: Annotated[float, Field(ge=0)] = 0
     objectives_without_pictures: list[Objective] = []
@@ -87,17 +113,10 @@ class Recipe(Settings):
             raise ValueError("d_model must be a multiple of the number of attention heads")
         return model
 
-    def fitted_to(self, possible: Collection[str]) -> "Recipe":
-        """Without the objectives that the data cannot serve. The others take over their rows."""
-        stages = []
-        for stage in self.stages:
-            kept = {name: weight for name, weight in stage.objectives.items() if name in possible}
-            if not kept:
-                needed = " or ".join(f"--{name}" for name in stage.objectives)
-                raise InputError(f"the recipe's stage {stage.name!r} needs {needed} data; give some, or another recipe")
-            scale = sum(stage.objectives.values()) / sum(kept.values())
-            stages.append(stage.model_copy(update={"objectives": {name: scale * kept[name] for name in kept}}))
-        return self.model_copy(update={"stages": stages})
+    def fitted_to(self, paired: Mapping[str, float]) -> "Recipe":
+        if self.model.get("baseline") and self.uses("masked"):
+            raise InputError("a recurrent baseline has no `masked` objective; leave out that stage")
+        return self.model_copy(update={"stages": [stage.fitted_to(paired) for stage in self.stages]})
 
     def uses(self, objective: Objective) -> bool:
         return any(objective in stage.objectives for stage in self.stages)
@@ -113,7 +132,9 @@ def load_recipe(recipe: str | Path | dict[str, Any]) -> Recipe:
         place, problem = ".".join(map(str, error["loc"])), error["msg"].removeprefix("Value error, ")
         if error["type"] == "extra_forbidden":
             known = [*Recipe.model_fields, *Stage.model_fields, *Noise.model_fields]
-            problem = f"unknown setting; the nearest is {difflib.get_close_matches(str(error['loc'][-1]), known, 1, 0)[0]}"
+            problem = (
+                f"unknown setting; the nearest is {difflib.get_close_matches(str(error['loc'][-1]), known, 1, 0)[0]}"
+            )
         raise InputError(f"{'recipe' if isinstance(recipe, dict) else recipe}: {place}: {problem}") from None
 
 

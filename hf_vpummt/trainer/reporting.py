@@ -49,6 +49,8 @@ def report_checkup(checkup: Checkup, step: int, is_last: bool) -> None:
         scores = f"round trip {of['round_trip']:.1f}" + (f", chrF {of['chrf']:.1f}" if "chrf" in of else "")
         lines.append(f"  {direction}: {scores}, length ratio {of['length_ratio']:.2f}, {faults}")
         samples = [sample for sample in checkup.samples if sample["direction"] == direction]
-        lines += [f"    {sample['source']}\n    = {sample['translation']}" for sample in samples[: None if is_last else 1]]
+        lines += [
+            f"    {sample['source']}\n    = {sample['translation']}" for sample in samples[: None if is_last else 1]
+        ]
     with tqdm.external_write_mode():
         logger.info("\n".join(lines))

@@ -5,12 +5,9 @@ import itertools
 import json
 import logging
 import math
-import signal
-import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -34,12 +31,13 @@ from .building import build_model
 from .checkpoints import OutputFolder, read_state, refuse_changes, write_state
 from .corpora import Corpora, Sources
 from .curriculum import Curriculum
-from .distributed import average_gradients, copy_first_rank, largest_over_ranks
+from .distributed import average_gradients, copy_first_rank
+from .flow import Flow
 from .health import check_up
 from .optimizer import build_optimizer
 from .recipe import Recipe
 from .reporting import ProgressBar, report_checkup
-from .schedule import FEWEST_STEPS_BETWEEN_EVALUATIONS, Position, Schedule
+from .schedule import Position, Schedule
 from .selection import Selection
 
 logger = logging.getLogger(__name__)
@@ -58,6 +56,7 @@ class VPUMMTTrainer(Trainer):
         parallel: Translations, paired by line.
         comparable: Captions of the same pictures, paired by picture.
         eval_dataset: Translations that choose the checkpoint. By default, round trips of held-out captions do.
+        word_list: A file of known translations, two words a line, to seed the lexicon.
         images, features: A folder of pictures, or a feature store.
         backbone: How to extract features from `images`, as `vpummt extract --backbone` takes it.
     """
@@ -71,6 +70,7 @@ class VPUMMTTrainer(Trainer):
         parallel: Sources | None = None,
         comparable: Sources | None = None,
         eval_dataset: Sources | None = None,
+        word_list: str | Path | None = None,
         images: str | Path | None = None,
         features: str | Path | FeatureStore | None = None,
         backbone: str | Sequence[str] | None = None,
@@ -85,8 +85,8 @@ class VPUMMTTrainer(Trainer):
         if isinstance(model, str | Path):
             model = VPUMMTForConditionalGeneration.from_pretrained(model)
         languages = None if model is None else list(model.config.languages)
-        self.corpora = Corpora(train_dataset, parallel, comparable, eval_dataset, encoding, languages)
-        self.recipe = Recipe(**args.recipe).fitted_to(self.corpora.objectives())
+        self.corpora = Corpora(train_dataset, parallel, comparable, eval_dataset, encoding, languages, word_list)
+        self.recipe = Recipe(**args.recipe).fitted_to(self.corpora.paired_shares())
 
         specs = feature_specs(backbone) if backbone else model and model.config.feature_specs
         with args.main_process_first(local=False):
@@ -111,12 +111,12 @@ class VPUMMTTrainer(Trainer):
         self.selection = Selection("chrf" if eval_dataset else "round_trip")
         self.batches: list[list[Examples]] = []
         self.losses: defaultdict[str, list[Tensor]] = defaultdict(list)
-        self.is_interrupted = False
+        self.flow = Flow(self.schedule, self.batches)
 
         super().__init__(model, args, processing_class=processor, callbacks=callbacks)
         for unwanted in DefaultFlowCallback, PrinterCallback, DEFAULT_PROGRESS_CALLBACK:
             self.remove_callback(unwanted)
-        self.callback_handler.callbacks[:0] = [_Flow(self), ProgressBar(self.schedule)]
+        self.callback_handler.callbacks[:0] = [self.flow, ProgressBar(self.schedule)]
         self.trained = nn.ModuleList(filter(None, [model, self.curriculum.pretrainer])).to(args.device)
 
     def train(self, resume_from_checkpoint: str | bool | None = None, **kwargs: Any) -> Any:
@@ -135,9 +135,9 @@ class VPUMMTTrainer(Trainer):
         if self.args.max_minutes:
             spent = time.monotonic() - self.created
             self.schedule.position.allowed_seconds = 0.99 * 60 * self.args.max_minutes - spent - SAVING_SECONDS
-        with self._saving_on_interrupt():
+        with self.flow.saving_on_interrupt(self.args.world_size):
             output = super().train(checkpoint, **kwargs)
-        if not self.schedule.is_over and self.is_interrupted:
+        if not self.schedule.is_over and self.flow.is_interrupted:
             logger.warning(f"Stopped at step {self.state.global_step} and saved. Run the same command to resume.")
             raise KeyboardInterrupt
         self._finish()
@@ -242,7 +242,7 @@ class VPUMMTTrainer(Trainer):
         with self._autocast():
             rows = parts * self.recipe.batch_size
             made = self.curriculum.make_round(stage, steps, rows, args.process_index, args.world_size)
-        self.batches = [list(pair) for both in made for pair in zip(*(b.split(parts) for b in both), strict=True)]
+        self.batches += [list(pair) for both in made for pair in zip(*(b.split(parts) for b in both), strict=True)]
 
     def _save_checkpoint(self, model: nn.Module, trial: Any) -> None:
         if self.args.should_save:
@@ -288,49 +288,3 @@ class VPUMMTTrainer(Trainer):
         self.accelerator.wait_for_everyone()
         if self.args.push_to_hub:
             self.push_to_hub()
-
-    @contextmanager
-    def _saving_on_interrupt(self) -> Iterator[None]:
-        """Ctrl-C, or a scheduler's SIGTERM, ends the round and saves. A second Ctrl-C stops at once."""
-
-        def request_stop(number: int, frame: Any) -> None:
-            self.is_interrupted = True
-            if self.args.world_size == 1:  # A launcher passes each signal on, so ranks get it twice.
-                signal.signal(number, previous[signal.Signals(number)])
-
-        self.is_interrupted = False
-        numbers = [signal.SIGINT, signal.SIGTERM] if threading.current_thread() is threading.main_thread() else []
-        previous = {number: signal.signal(number, request_stop) for number in numbers}
-        try:
-            yield
-        finally:
-            for number, handler in previous.items():
-                signal.signal(number, handler)
-
-
-class _Flow(TrainerCallback):
-    """Decides when to log, evaluate, save and stop. Every rank decides alike, on the slowest one's clock."""
-
-    def __init__(self, trainer: VPUMMTTrainer) -> None:
-        self.trainer, self.schedule = trainer, trainer.schedule
-
-    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        self.origin = time.monotonic() - self.schedule.position.seconds
-
-    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        trainer, schedule, at = self.trainer, self.schedule, self.schedule.position
-        local = [time.monotonic() - self.origin, trainer.is_interrupted, -at.allowed_seconds]
-        seconds, is_interrupted, allowed = largest_over_ranks(local, args.device)
-        at.allowed_seconds = -allowed
-        schedule.advance(state.global_step, seconds)
-        control.should_log = schedule.is_due("log", args.logging_steps) or schedule.is_over
-        if schedule.is_over:
-            control.should_evaluate = control.should_training_stop = True
-        elif at.progress >= 1:
-            trainer.batches.clear()
-        elif not trainer.batches:
-            if "masked" not in trainer.recipe.stages[at.stage].objectives:
-                control.should_evaluate = schedule.is_due("eval", args.eval_steps, FEWEST_STEPS_BETWEEN_EVALUATIONS)
-            control.should_save = schedule.is_due("save", args.save_steps) or bool(is_interrupted)
-            if is_interrupted:
-                control.should_training_stop = trainer.is_interrupted = True

@@ -2,10 +2,11 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 from transformers import Cache, EncoderDecoderCache
 from transformers.activations import ACT2FN
 
-from .configuration_vpummt import VPUMMTConfig
+from ..configuration_vpummt import VPUMMTConfig
 
 PACKING_MULTIPLE = 32  # CPU kernels are compiled for each shape, so keep the shapes few.
 
@@ -32,6 +33,12 @@ class Packing:
 
 def additive_mask(allowed: Tensor, dtype: torch.dtype) -> Tensor:
     return torch.zeros_like(allowed, dtype=dtype).masked_fill_(~allowed, -1e4 if dtype == torch.half else -1e9)
+
+
+def in_compute_dtype(hidden: Tensor) -> Tensor:
+    """Under autocast, keep the residual stream in low precision too: that spares a cast around every product."""
+    device = hidden.device.type
+    return hidden.to(torch.get_autocast_dtype(device)) if torch.is_autocast_enabled(device) else hidden
 
 
 def add_dropped(residual: Tensor, update: Tensor, rate: float) -> Tensor:
@@ -61,7 +68,12 @@ class Attention(nn.Module):
         if record is not None:
             scores = query @ key.mT * self.head_dim**-0.5
             record.append((scores if mask is None else scores + mask).softmax(-1))
-        mixed = nn.functional.scaled_dot_product_attention(query, key, value, mask)
+        if query.is_cpu and query.requires_grad:  # The CPU's backward pass is very slow in low precision.
+            with torch.autocast("cpu", enabled=False):
+                mask = None if mask is None else mask.float()
+                mixed = F.scaled_dot_product_attention(query.float(), key.float(), value.float(), mask).to(query.dtype)
+        else:
+            mixed = F.scaled_dot_product_attention(query, key, value, mask)
         return self.out_proj(packing.pack(mixed.transpose(1, 2)))
 
 
@@ -84,7 +96,8 @@ class Memory:
     """The encoder's output as the decoder reads it."""
 
     def __init__(self, states: Tensor, mask: Tensor) -> None:
-        self.packing = Packing(*mask.shape, mask)
+        self.states, self.present = states, mask
+        self.packing = Packing(len(mask), mask.shape[1], mask)
         self.tokens = self.packing.pack(states)
         self.mask = additive_mask(mask[:, None, None, :], states.dtype)
 

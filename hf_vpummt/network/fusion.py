@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from .configuration_vpummt import VPUMMTConfig
-from .errors import InputError
+from ..configuration_vpummt import VPUMMTConfig
+from ..errors import InputError
 from .layers import additive_mask
 
 

@@ -1,0 +1,74 @@
+"""Seconds for a cycle of two denoising and two back-translation batches at the paper's size, against stock Marian."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from workload import BATCH, OUTPUT, WORDS, best_seconds, marian, our_config, random_ids, source_length
+
+from hf_vpummt import VPUMMTForConditionalGeneration
+from hf_vpummt.data.batching import EOS, Examples
+from hf_vpummt.evaluation.tables import align_columns
+from hf_vpummt.hardware import fast_dtype
+from hf_vpummt.objectives.losses import translation_losses
+from hf_vpummt.trainer.optimizer import build_optimizer
+from hf_vpummt.trainer.recipe import load_recipe
+
+CONFIG, RECIPE = our_config("paper"), load_recipe("paper")
+
+
+def stock_cycle(model: Any, optimizer: torch.optim.Optimizer) -> None:
+    """As XLM trains: each batch is generated, and learned from, on its own."""
+    for is_back_translated in False, False, True, True:
+        sources = random_ids(BATCH, source_length(CONFIG))
+        if is_back_translated:
+            sources[:, :WORDS] = model.eval().generate(sources, min_new_tokens=OUTPUT, max_new_tokens=OUTPUT)[
+                :, -WORDS:
+            ]
+        model.train()(sources, labels=random_ids(BATCH, OUTPUT)).loss.backward()
+        update(model, optimizer)
+
+
+def our_cycles(model: Any, optimizer: torch.optim.Optimizer, dtype: torch.dtype) -> None:
+    """One round of the paper recipe. It is generated together, and each step learns from all four batches."""
+    autocast = torch.autocast("cpu", torch.bfloat16, enabled=dtype == torch.bfloat16)
+    rows, made = RECIPE.steps_per_round * BATCH, []
+    for lang in 0, 1:
+        with torch.no_grad(), autocast:
+            encoded = model.eval().encoder(random_ids(rows, WORDS), pixel_features=torch.randn(rows, 36, 1536))
+            made.append(model.search(encoded, torch.full((rows,), 1 - lang), torch.full((rows,), OUTPUT))[:, -WORDS:])
+    for step in range(RECIPE.steps_per_round):
+        for lang in 0, 1:
+            sources = torch.cat([made[lang].split(BATCH)[step], random_ids(BATCH, WORDS)])
+            kinds, pictures = (
+                torch.arange(2).repeat_interleave(BATCH),
+                {"pixel_features": torch.randn(2 * BATCH, 36, 1536)},
+            )
+            batch = Examples(
+                sources, kinds, random_ids(2 * BATCH, OUTPUT), np.empty(2 * BATCH), kinds, torch.ones(2 * BATCH)
+            )
+            with autocast:
+                losses = translation_losses(model.train(), batch, lang, pictures, ["translated", "denoised"], OUTPUT, 0)
+            torch.stack(list(losses.values())).sum().backward()
+        update(model, optimizer)
+
+
+def update(model: Any, optimizer: torch.optim.Optimizer) -> None:
+    torch.nn.utils.clip_grad_norm_(model.parameters(), RECIPE.max_grad_norm)
+    optimizer.step()
+    optimizer.zero_grad()
+
+
+if __name__ == "__main__":
+    stock, ours = marian(CONFIG), VPUMMTForConditionalGeneration(CONFIG)
+    ours.encoder.embeddings.output_bias.data[EOS] = -100  # so that every row runs to its full length
+    jobs = {"Marian fp32": partial(stock_cycle, stock, torch.optim.Adam(stock.parameters(), RECIPE.learning_rate))}
+    optimizer = build_optimizer(ours, RECIPE)
+    for dtype in dict.fromkeys([torch.float32, fast_dtype("cpu")]):
+        jobs["ours fp32" if dtype == torch.float32 else "ours bf16"] = partial(our_cycles, ours, optimizer, dtype)
+    times = {
+        name: taken / (RECIPE.steps_per_round if "ours" in name else 1) for name, taken in best_seconds(jobs, 1).items()
+    }
+    rows = [[name, f"{taken:.2f}", f"{times['Marian fp32'] / taken:.2f}"] for name, taken in times.items()]
+    print(align_columns([["System", "Seconds a cycle", "Times Marian"], *rows]))

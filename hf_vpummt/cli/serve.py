@@ -1,0 +1,25 @@
+"""`vpummt serve`: a page and an HTTP API for one model."""
+
+import argparse
+import importlib.util
+
+from ..errors import InputError
+from ..translation import Translator
+from .options import positive
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a folder or a Hub id")
+    add("--host", default="127.0.0.1", help="default: %(default)s, this machine only. The page has no login")
+    add("--port", type=positive, help="default: the first free one from 7860")
+    add("--device", help="default: a GPU if there is one")
+
+
+def run(args: argparse.Namespace) -> None:
+    if not importlib.util.find_spec("gradio"):
+        raise InputError("the page needs Gradio; install the `serve` extra, or run: pip install 'gradio>=6,<7'")
+    from ..page import build_page
+
+    page = build_page(Translator.from_pretrained(args.model, args.device))
+    page.launch(server_name=args.host, server_port=args.port, share=False, max_file_size="100mb", footer_links=["api"])

@@ -1,0 +1,52 @@
+"""How nearly each pair of sentences is a translation, by IBM Model 1 (Brown et al. 1993) over stems."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize, pad
+
+from ..data.batching import PAD, Sentences, length_batches
+from .analysis import Analysis
+
+ITERATIONS = 5
+TRAINING_PAIRS = 50_000
+NULL, FIRST_STEM = 0, 3  # Between them lie PAD and one id for all rare stems.
+
+
+def pair_weights(analyses: Sequence[Analysis], pairs: np.ndarray, parallel: np.ndarray) -> Tensor:
+    """Merritt et al. (2020), 3.2: the mean probability of the word links of `pairs`, scaled from 0 to 1.
+
+    Both directions count equally. The `parallel` pairs only help the aligner.
+    """
+    sides = [Sentences(np.split(side.stem_ids + FIRST_STEM, side.lengths.cumsum()[:-1])) for side in analyses]
+    training = np.concatenate([parallel, np.random.default_rng(0).permutation(pairs)])[:TRAINING_PAIRS]
+    size, weights = max(map(len, analyses)) + FIRST_STEM, torch.zeros(len(pairs))
+    for step in 1, -1:
+        table = translation_table(sides[::step], training[:, ::step], size)
+        for rows, cells, is_word in _cells(sides[::step], pairs[:, ::step], size):
+            weights[rows] += table.take(cells).amax(1).sum(1) / is_word.sum(1)
+    spread = weights.max() - weights.min()
+    return (weights - weights.min()) / spread if spread else torch.ones_like(weights)
+
+
+def translation_table(sides: Sequence[Sentences], pairs: np.ndarray, size: int) -> Tensor:
+    """[source id, target id]: t(target | source), by expectation maximisation. Padding has none."""
+    table = torch.ones(size, size)
+    table[PAD] = table[:, PAD] = 0
+    batches = [cells for _, cells, _ in _cells(sides, pairs, size)]
+    for _ in range(ITERATIONS):
+        counts = torch.zeros_like(table)
+        for cells in batches:
+            counts.put_(cells, normalize(table.take(cells), p=1, dim=1), accumulate=True)
+        table = normalize(counts, p=1, dim=1)
+    return table
+
+
+def _cells(sides: Sequence[Sentences], pairs: np.ndarray, size: int) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+    """Some pairs, the place in the table of each of their links, [pairs, source, target], and their real targets."""
+    first, second = torch.from_numpy(pairs.copy()).T
+    for rows in length_batches(sides[0].lengths[first].maximum(sides[1].lengths[second]), budget=50_000):
+        sources, targets = pad(sides[0].padded(first[rows]), (1, 0), value=NULL), sides[1].padded(second[rows])
+        yield rows, sources[:, :, None] * size + targets[:, None], targets != PAD

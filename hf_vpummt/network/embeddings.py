@@ -1,0 +1,66 @@
+"""The table of words, which is both the input and the output layer."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ..configuration_vpummt import VPUMMTConfig
+from ..errors import InputError
+from .layers import Packing
+
+IGNORED = -100
+
+
+class VPUMMTEmbeddings(nn.Module):
+    """Words, positions and languages, shared by the encoder, the decoder and the output."""
+
+    def __init__(self, config: VPUMMTConfig) -> None:
+        super().__init__()
+        self.tokens = nn.Embedding(config.vocab_size, config.d_model)
+        self.positions = nn.Embedding(config.max_position_embeddings, config.d_model)
+        self.languages = nn.Embedding(len(config.languages) + 1, config.d_model)  # The last is for pictures.
+        self.scale = config.d_model**0.5
+        self.output_bias = nn.Parameter(torch.zeros(config.vocab_size))
+        # The tokens that each language may write.
+        self.vocabularies = nn.Buffer(torch.ones(len(config.languages), config.vocab_size, dtype=torch.bool))
+
+    def forward(self, input_ids: Tensor, lang_ids: Tensor, start: int = 0, step: int = 1) -> Tensor:
+        length, limit = input_ids.shape[1], self.positions.num_embeddings
+        if start + (length - 1) * step >= limit:
+            raise InputError(f"A sentence is over the model's limit of {limit} tokens. Split it into shorter ones.")
+        positions = self.positions(start + step * torch.arange(length, device=input_ids.device))
+        return (self.tokens(input_ids) + positions + self.languages(lang_ids)[:, None]) * self.scale
+
+    def logits(self, hidden: Tensor, lang_ids: Tensor) -> Tensor:
+        logits = F.linear(hidden, self.tokens.weight, self.output_bias)
+        return logits.masked_fill(~self.vocabularies[lang_ids][:, None], -torch.inf)
+
+    def label_losses(
+        self, hidden: Tensor, labels: Tensor, lang_ids: Tensor, smoothing: float = 0.0, inclusion: Tensor | None = None
+    ) -> Tensor:
+        """Cross-entropy, [batch, length], computed only at labels and only over each row's language.
+
+        A label that the language cannot write costs as much as a uniform guess, and has no gradient.
+        `inclusion` makes it a sampled softmax: each token's chance of having been drawn, or zero if it was not.
+        """
+        losses = torch.zeros(labels.numel(), device=labels.device)
+        for language in lang_ids.unique().tolist():
+            vocabulary, bias = self.vocabularies[language], self.output_bias
+            if inclusion is not None:
+                vocabulary, bias = vocabulary & (inclusion > 0), bias - inclusion.log()
+            chosen = (labels != IGNORED) & (lang_ids == language)[:, None]
+            packing = Packing(len(labels), labels.shape[1], chosen)
+            ids = labels.clamp(min=0)
+            targets = (vocabulary.cumsum(0) - 1)[ids].masked_fill(~(chosen & vocabulary[ids]), IGNORED)
+            tokens = vocabulary.nonzero()[:, 0]
+            logits = F.linear(packing.pack(hidden), self.tokens(tokens), bias[tokens])
+            loss = F.cross_entropy(
+                logits.float(), packing.pack(targets)[:, 0], reduction="none", label_smoothing=smoothing
+            )
+            unwritable = (chosen & ~vocabulary[ids]) * vocabulary.sum().log()
+            losses = losses + (packing.unpack(loss[:, None])[..., 0] + unwritable).flatten()
+        return losses.view_as(labels)
+
+
+def language_ids(given: Tensor | None, input_ids: Tensor, default: int) -> Tensor:
+    return input_ids.new_full((len(input_ids),), default) if given is None else given

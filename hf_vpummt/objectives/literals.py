@@ -1,0 +1,61 @@
+"""Teach the model to pass numbers and names through. Captions hold too few to learn that from."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from ..data.batching import PAD, Sentences, stack_padded
+from ..lexicon.analysis import Analysis
+from ..tokenization_vpummt import VPUMMTTokenizer
+from .word_by_word import WordTable
+
+POOL = 4000
+LONGEST = 8  # tokens
+
+
+class Literals:
+    """Made-up numbers and, if the languages share a script, made-up names."""
+
+    def __init__(self, tokenizer: VPUMMTTokenizer, analyses: Sequence[Analysis]) -> None:
+        lots = random.Random(0)
+        texts = [_number(lots) for _ in range(POOL)]
+        if _share_a_script(analyses):
+            # Backwards, a word is as pronounceable as a name, and as unknown to the tokenizer.
+            words = [word.strip() for analysis in analyses for word in analysis.word_counts if word.strip().isalpha()]
+            texts += [word[::-1][: lots.randint(4, 9)].capitalize() for word in lots.choices(words, k=POOL)]
+        self.pool = [ids[:-1] for ids in tokenizer.encode_all(texts) if len(ids) <= LONGEST + 1]
+        self.tokens = torch.tensor(sorted({token for ids in self.pool for token in ids}), dtype=torch.long)
+
+    def insert(self, sources: Tensor, targets: Tensor, table: WordTable, rate: float, limit: int) -> list[Tensor]:
+        """In a share of the pairs, put the same literal before, or in place of, a word and its translation."""
+        has_room = torch.maximum((sources != PAD).sum(1), (targets != PAD).sum(1)) + LONGEST <= limit
+        rows = ((torch.rand(len(targets)) < rate) & has_room).nonzero()[:, 0]
+        # [rows, target places, source places]
+        anchors = (table.candidates[targets[rows], :1] == sources[rows, None]) & table.known[targets[rows], None]
+        anchors &= (anchors.sum(1, keepdim=True) == 1) & (anchors.sum(2, keepdim=True) == 1)
+        rows, anchors = rows[anchors.any((1, 2))], anchors[anchors.any((1, 2))]
+        if not len(rows):
+            return [sources, targets]
+        chosen = (anchors * (1 + torch.rand(anchors.shape))).flatten(1).argmax(1)
+        literals = [self.pool[index] for index in torch.randint(len(self.pool), rows.shape).tolist()]
+        replaced = torch.randint(2, rows.shape).tolist()
+        changed = []
+        for ids, places in (sources, chosen % sources.shape[1]), (targets, chosen // sources.shape[1]):
+            edits = zip(ids[rows].tolist(), places.tolist(), literals, replaced, strict=True)
+            edited = Sentences([row[:place] + literal + row[place + gone :] for row, place, literal, gone in edits])
+            both = stack_padded([ids, edited.padded(torch.arange(len(rows)))])
+            changed.append(both[: len(ids)].index_copy(0, rows, both[len(ids) :]))
+        return changed
+
+
+def _number(lots: random.Random) -> str:
+    whole = str(lots.randrange(10 ** lots.choice([1, 2, 2, 2, 3, 3, 4, 4, 5])))
+    return whole + lots.choice(".,:") + str(lots.randrange(100)) if lots.random() < 0.1 else whole
+
+
+def _share_a_script(analyses: Sequence[Analysis]) -> bool:
+    first, second = (Counter(filter(str.isalpha, "".join(analysis.stems))) for analysis in analyses)
+    return sum(min(first[letter] / first.total(), second[letter] / second.total()) for letter in first) > 0.5

@@ -1,0 +1,76 @@
+"""A Gradio page, with its HTTP API, on which to try a model."""
+
+import html
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+import numpy as np
+from PIL import Image
+
+from .errors import InputError
+from .evaluation.languages import text_direction
+from .translation import Look, Translator
+from .vision.pictures import open_picture
+
+UPLOAD_LIFETIME = 600  # seconds
+SHOWN_SIZE = (512, 512)
+
+
+def build_page(translator: Translator) -> gr.Blocks:
+    first, second = translator.model.config.languages[:2]
+    uses_pictures = translator.model.config.uses_pictures
+
+    def translate(text: str, src_lang: str, image: str | None = None) -> tuple[str, str, float | None, Any, Any]:
+        """The translation, the one without the picture, the confidence, where the model looked, and its gates."""
+        try:
+            (picture,) = translator.processor.encode_pictures([image])
+            found, blind = translator.translate([text or ""] * 2, src_lang, images=[picture, None], confidence=True)
+            look = translator.look(text, src_lang, picture) if found.text else None
+            shown = spotlight(open_picture(image), look) if image and look else None
+        except InputError as error:
+            message = str(error).replace(image, Path(image).name) if image else str(error)
+            raise gr.Error(html.escape(message), print_exception=False) from None
+        gates = list(zip(look.words, look.gate, strict=True)) if look else None
+        return found.text, blind.text, found.confidence, shown, gates
+
+    with gr.Blocks(title="VP-UMMT", analytics_enabled=False, delete_cache=(UPLOAD_LIFETIME, UPLOAD_LIFETIME)) as page:
+        with gr.Row():
+            with gr.Column():
+                directions = [(f"{first} → {second}", first), (f"{second} → {first}", second)]
+                direction = gr.Radio(directions, value=first, label="Direction")
+                source = gr.Textbox(label="Sentence")
+                image = gr.Image(
+                    label="Picture (optional)", type="filepath", image_mode=None, height=300, visible=uses_pictures
+                )
+                button = gr.Button("Translate", variant="primary")
+            with gr.Column():
+                result = gr.Textbox(label="Translation", interactive=False)
+                blind = gr.Textbox(label="Without the picture", interactive=False, visible=uses_pictures)
+                confidence = gr.Number(label="Confidence, from 0 to 1", precision=2)
+                looked = gr.Image(label="Where the model looked", height=300, visible=uses_pictures)
+                gates = gr.HighlightedText(label="How much of the picture each word takes", visible=uses_pictures)
+        outputs = [result, blind, confidence, looked, gates]
+        gr.on([button.click, source.submit], translate, [source, direction, image], outputs, api_name="translate")
+        for box in source, result, blind:
+            box.change(_set_direction, box, box, **_QUIETLY)
+        source.change(_set_direction, source, gates, **_QUIETLY)
+    return page
+
+
+_QUIETLY = {"api_visibility": "private", "show_progress": "hidden", "queue": False}
+
+
+def _set_direction(text: str | None) -> Any:
+    return gr.update(rtl=text_direction(text or "") == "rtl")
+
+
+def spotlight(picture: Image.Image, look: Look) -> Image.Image:
+    """The picture, dimmed where the words look least. Each word counts by its gate."""
+    picture.thumbnail(SHOWN_SIZE)
+    light = np.zeros((picture.height, picture.width, 1))
+    corners = np.rint(np.array(look.boxes) * (picture.size * 2)).astype(int)
+    for weight, (left, top, right, bottom) in zip(np.array(look.gate) @ np.array(look.attention), corners, strict=True):
+        light[top:bottom, left:right] += weight
+    light = (light - light.min() + 1e-9) / (np.ptp(light) + 1e-9)
+    return Image.fromarray((np.asarray(picture) * (0.25 + 0.75 * light)).astype(np.uint8))

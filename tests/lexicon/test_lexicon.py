@@ -1,0 +1,66 @@
+import csv
+import io
+from collections import defaultdict
+
+import numpy as np
+import pytest
+
+from hf_vpummt.data.batching import Sentences
+from hf_vpummt.data.synthetic import COLOURS, SHAPES
+from hf_vpummt.lexicon.alignment import ITERATIONS, NULL, pair_weights, translation_table
+from hf_vpummt.lexicon.analysis import Analysis
+from hf_vpummt.lexicon.morphology import learn_stems
+
+
+def right_colours(table):
+    found = {row[0]: row[1] for row in csv.reader(io.StringIO(table), delimiter="\t")}
+    return sum(found[word] == translation for word, translation in COLOURS.items())
+
+
+def test_pictures_match_words_that_counts_cannot(command, world):
+    table = command("lexicon", *world.options)
+    assert right_colours(table) == len(COLOURS)
+    assert all(f"{word}\t{translation}\t" in table for word, translation in SHAPES.items())
+    assert right_colours(command("lexicon", *world.options[:2])) <= 3
+
+
+@pytest.mark.parametrize("line", ["{0}\t{1}", "{1};{0}", "{0} {1}"])
+def test_a_word_list_seeds_the_lexicon(command, world, write, line):
+    words = write("words.txt", [line.format(*entry) for entry in COLOURS.items()])
+    assert right_colours(command("lexicon", *world.options[:2], "--word-list", words)) == len(COLOURS)
+
+
+def test_a_bad_word_list_is_refused(refusal, world, write):
+    assert "line 2" in refusal("lexicon", *world.options, "--word-list", write("words.txt", ["a\tb", "alone"]))
+    assert "none of" in refusal("lexicon", *world.options, "--word-list", write("words.txt", ["x\ty"]))
+
+
+def test_stems_are_learned_from_shared_suffixes():
+    stems = ["walk", "jump", "play", "look", "climb", "paint", "kick"]
+    found = learn_stems([stem + suffix for stem in stems for suffix in ("", "s", "ed", "ing")] + ["string"])
+    assert {found["walking"], found["walked"], found["walks"]} == {"walk"}
+    assert found["string"] == "string"
+
+
+def test_the_aligner_is_ibm_model_1():
+    sources, targets = [[3, 4], [3, 5, 5], [6]], [[3, 4, 4], [3, 5], [6, 5]]
+    expected = defaultdict(lambda: 1.0)
+    for _ in range(ITERATIONS):
+        counts = defaultdict(float)
+        for source, target in zip(sources, targets, strict=True):
+            for word in target:
+                for origin in [NULL, *source]:
+                    counts[origin, word] += expected[origin, word] / sum(expected[o, word] for o in [NULL, *source])
+        expected = {
+            cell: n / sum(m for other, m in counts.items() if other[0] == cell[0]) for cell, n in counts.items()
+        }
+    table = translation_table([Sentences(sources), Sentences(targets)], np.array([[0, 0], [1, 1], [2, 2]]), size=7)
+    assert {cell: float(table[cell]) for cell in expected} == pytest.approx(expected, rel=1e-4)
+
+
+def test_translations_weigh_more_than_chance_pairs(world):
+    analyses = [Analysis(world.captions(lang)) for lang in ("en", "qaa")]
+    true = np.array([[row, row] for row in range(40)])
+    weights = pair_weights(analyses, np.concatenate([true, (true + np.array([0, 7])) % 40]), parallel=true.repeat(5, 0))
+    assert (weights.min(), weights.max()) == (0, 1)
+    assert weights[:40].mean() > weights[40:].mean() + 0.3

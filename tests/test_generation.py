@@ -1,0 +1,126 @@
+import pytest
+import torch
+
+from hf_vpummt import InputError, VPUMMTConfig, VPUMMTForConditionalGeneration, VPUMMTForPreTraining
+from hf_vpummt.search import _top
+
+VARIANTS = [{}, {"use_gate": False}, {"use_concatenation": False}, {"baseline": "img_d"}, {"baseline": "dad"}]
+
+
+@pytest.fixture
+def inputs():
+    """Twelve padded rows in both directions, each with its own picture or with none."""
+    lots = torch.Generator().manual_seed(1)
+    ids = torch.randint(5, 40, (12, 9), generator=lots)
+    ids[torch.arange(9) >= torch.randint(2, 10, (12, 1), generator=lots)] = 1
+    pictures = torch.randn(12, 3, 8, generator=lots)
+    pictures[::3] = 0
+    langs = torch.arange(12) % 2
+    return {"input_ids": ids, "pixel_features": pictures, "src_lang_ids": langs, "tgt_lang_ids": 1 - langs}
+
+
+@pytest.fixture
+def talker(random_model):
+    """Its rows end at different lengths, and each language has tokens of its own."""
+
+    def build(**settings):
+        model = random_model(**settings)
+        embeddings = model.encoder.embeddings
+        embeddings.output_bias.data[2] = 1
+        embeddings.vocabularies[:, :2] = embeddings.vocabularies[0, 5:10] = embeddings.vocabularies[1, 10:15] = False
+        return model
+
+    return build
+
+
+def unpadded(ids):
+    return [[token for token in row if token != 1] for row in ids.tolist()]
+
+
+@pytest.mark.parametrize("settings", VARIANTS, ids=str)
+@pytest.mark.parametrize("beams", [1, 3])
+def test_fast_cached_uncached_and_single_rows_agree(talker, inputs, settings, beams):
+    model = talker(**settings)
+    fast = unpadded(model.generate(**inputs, num_beams=beams))
+    assert len(set(map(tuple, fast))) > 3
+    assert unpadded(model.generate(**inputs, num_beams=beams, return_dict_in_generate=True).sequences) == fast
+    assert unpadded(model.generate(**inputs, num_beams=beams, use_cache=False)) == fast
+    for row, expected in enumerate(fast):
+        single = {name: tensor[row : row + 1] for name, tensor in inputs.items()}
+        single["input_ids"] = torch.tensor(unpadded(single["input_ids"]))
+        assert unpadded(model.generate(**single, num_beams=beams)) == [expected]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"max_new_tokens": 5},
+        {"min_new_tokens": 6, "max_length": 40},
+        {"num_beams": 4, "length_penalty": 2.0, "max_new_tokens": 12},
+        {"num_beams": 4, "length_penalty": 0.0, "min_length": 4},
+        {"num_beams": 4, "num_return_sequences": 3, "max_new_tokens": 8},
+    ],
+    ids=str,
+)
+def test_the_fast_search_honours_options_as_the_stock_one_does(talker, inputs, options):
+    model = talker()
+    stock = model.generate(**inputs, **options, return_dict_in_generate=True).sequences
+    assert unpadded(model.generate(**inputs, **options)) == unpadded(stock)
+
+
+def test_each_row_writes_only_its_own_language_when_sampling(talker, inputs):
+    del inputs["src_lang_ids"], inputs["tgt_lang_ids"]
+    model = talker()
+    first, second = (model.generate(**inputs, tgt_lang=["en", "ug"] * 6, do_sample=True) for _ in range(2))
+    assert unpadded(first) != unpadded(second)
+    assert not set(first[::2].flatten().tolist()) & set(range(5, 10))
+    assert not set(first[1::2].flatten().tolist()) & set(range(10, 15))
+
+
+@pytest.mark.parametrize("settings", [*VARIANTS, {"baseline": "text"}], ids=str)
+def test_the_picture_matters_only_in_rows_and_models_that_have_one(talker, inputs, settings):
+    model, labels = talker(**settings), torch.full((12, 4), 20)
+    seeing = model(**inputs, labels=labels).logits[..., 20]
+    blind = model(**inputs | {"pixel_features": None}, labels=labels).logits[..., 20]
+    changed = (seeing - blind).abs().amax(1) > 1e-4
+    assert changed.tolist() == [row % 3 > 0 and settings.get("baseline") != "text" for row in range(12)]
+
+
+@pytest.mark.parametrize("settings", [{}, {"baseline": "dad"}], ids=str)
+def test_a_reload_gives_the_same_ids_and_logits(talker, inputs, tmp_path, settings):
+    model, labels = talker(**settings), torch.full((12, 4), 20)
+    model.save_pretrained(tmp_path)
+    loaded = VPUMMTForConditionalGeneration.from_pretrained(tmp_path)
+    assert torch.equal(loaded(**inputs, labels=labels).logits, model(**inputs, labels=labels).logits)
+    assert torch.equal(loaded.generate(**inputs, num_beams=2), model.generate(**inputs, num_beams=2))
+
+
+def test_a_translator_starts_from_a_pretrained_encoder(random_model, tmp_path):
+    pretrained = random_model(VPUMMTForPreTraining)
+    pretrained.save_pretrained(tmp_path)
+    model = VPUMMTForConditionalGeneration.from_pretrained(tmp_path)
+    model.copy_encoder_to_decoder()
+    assert torch.equal(
+        model.decoder.layers[1].self_attn.qkv_proj.weight, pretrained.encoder.layers[1].self_attn.qkv_proj.weight
+    )
+
+
+def test_kinds_of_feature_combine_and_a_wrong_shape_is_named(random_model, inputs):
+    model = random_model(
+        picture_features=[{"kind": "global", "count": 1, "dim": 4}, {"kind": "grid", "count": 2, "dim": 8}]
+    )
+    assert len(model.generate(**inputs, max_new_tokens=2)) == 12
+    with pytest.raises(InputError, match=r"takes \[batch, 3, 8\]"):
+        model.generate(**inputs | {"pixel_features": torch.ones(12, 3, 7)})
+
+
+def test_the_papers_model_generates_as_built():
+    model = VPUMMTForConditionalGeneration(VPUMMTConfig())
+    ids = model.generate(torch.tensor([[7, 8, 2]]), pixel_features=torch.randn(1, 36, 1536), max_new_tokens=3)
+    assert ids.shape == (1, 4)
+
+
+@pytest.mark.parametrize(("width", "count"), [(5, 8), (300, 1), (4099, 8), (4096, 4)])
+def test_the_blockwise_top_is_the_plain_one(width, count):
+    scores = torch.randn(50, width, generator=torch.Generator().manual_seed(width))
+    torch.testing.assert_close(_top(scores, count), tuple(scores.topk(min(count, width))))

@@ -1,0 +1,113 @@
+"""Train and score each row of a table, and print the table. Run it again to resume.
+
+python training/grid.py training/grids/unsupervised.yaml --data data/multi30k --images flickr30k --out runs
+"""
+
+import argparse
+import json
+import logging
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from hf_vpummt import InputError, Translator, VPUMMTTrainer, VPUMMTTrainingArguments
+from hf_vpummt.data.corpus import read_corpus, read_parallel
+from hf_vpummt.evaluation.scores import Scorer
+from hf_vpummt.evaluation.tables import align_columns
+
+
+@dataclass
+class Row:
+    """A grid file gives `rows` by name, and under `all` the settings that they share."""
+
+    languages: list[str]
+    minutes: float
+    recipe: dict[str, Any] = field(default_factory=dict)
+    seed: int = 42
+    pictures: bool = True
+    backbone: list[str] | None = None
+    mono: int | bool = True  # captions of each language, or all, or none
+    parallel: int | bool = False
+    comparable: bool = False
+
+    def corpora(self, data: Path) -> dict[str, Any]:
+        corpora = {}
+        if self.mono:
+            halves = {lang: read_corpus(data / f"{lang}.jsonl") for lang in self.languages}
+            corpora["train_dataset"] = {lang: _some(half, self.mono) for lang, half in halves.items()}
+        if self.parallel:
+            pairs = _some(read_parallel(*(data / f"parallel/train.{lang}" for lang in self.languages)), self.parallel)
+            sides = zip(self.languages, ("first", "second"), strict=True)
+            corpora["parallel"] = {lang: pairs.rename_column(side, "text") for lang, side in sides}
+        if self.comparable:
+            corpora["comparable"] = {lang: data / f"comparable/{lang}.jsonl" for lang in self.languages}
+        return corpora
+
+
+def _some(dataset: Any, count: int | bool) -> Any:
+    return dataset if count is True else dataset.shuffle(seed=0).take(count)
+
+
+def train(row: Row, out: Path, args: argparse.Namespace) -> None:
+    pictures = {"features": args.features} if args.features and not row.backbone else {"images": args.images}
+    settings = {
+        "recipe": {"base": "default"} | row.recipe,
+        "max_minutes": args.minutes or row.minutes,
+        "seed": row.seed,
+    }
+    arguments = VPUMMTTrainingArguments(output_dir=str(out), **settings)
+    VPUMMTTrainer(
+        args=arguments, backbone=row.backbone, **row.corpora(args.data), **pictures if row.pictures else {}
+    ).train()
+
+
+def score(row: Row, out: Path, test_set: Path) -> dict[str, dict[str, float]]:
+    """For each direction, BLEU and RIBES under the paper's protocol. The test sentences come without pictures."""
+    translator, scores = Translator.from_pretrained(out), {}
+    for source, target in row.languages, row.languages[::-1]:
+        pairs = read_parallel(f"{test_set}.{source}", f"{test_set}.{target}")
+        outputs = [found.text for found in translator.translate(pairs["first"], source, target)]
+        found = Scorer(target, ["bleu", "ribes"], "paper", resamples=0).score({"row": outputs}, list(pairs["second"]))
+        scores[f"{source}-{target}"] = {metric: result.value for metric, result in found["row"].items()}
+    return scores
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("grid", type=Path)
+    add("--data", type=Path, required=True, help="a folder made by `vpummt prepare`")
+    add("--out", type=Path, required=True, help="gets a model for each row")
+    add("--images", help="the folder of pictures")
+    add("--features", help="their store, which saves extracting them for each row")
+    add("--test-set", default="val", help="such as test2016 (default: %(default)s)")
+    add("--rows", nargs="+", help="default: all")
+    add("--minutes", type=float, help="for each row, in place of the grid's")
+    args = parser.parse_args()
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("hf_vpummt").setLevel(logging.INFO)
+
+    grid = yaml.safe_load(args.grid.read_text(encoding="utf-8"))
+    if unknown := set(args.rows or ()) - grid["rows"].keys():
+        parser.error(f"no row is called {unknown.pop()}; choose from {', '.join(grid['rows'])}")
+    table = [["Row", "Direction", "BLEU", "RIBES", "Steps", "Minutes"]]
+    for name in args.rows or grid["rows"]:
+        settings, out = grid["all"] | grid["rows"][name], args.out / args.grid.stem / name
+        row = Row(**settings | {"recipe": grid["all"].get("recipe", {}) | settings.get("recipe", {})})
+        if not (out / "config.json").exists():
+            train(row, out, args)
+        summary = json.loads((out / "config.json").read_bytes())["training_summary"]
+        for direction, scores in score(row, out, args.data / args.test_set).items():
+            figures = [f"{value:.1f}" for value in scores.values()]
+            table.append([name, direction, *figures, str(summary["steps"]), str(summary["minutes"])])
+    print(align_columns(table))
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except InputError as error:
+        sys.exit(str(error))

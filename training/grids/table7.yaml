@@ -1,0 +1,6 @@
+# Table 7 of Tayir et al. (2024): region and grid features. Each row extracts its own, so pass --images.
+all: {languages: [en, ug], minutes: 15}
+rows:
+  regions: {backbone: [facebook/detr-resnet-50]}
+  grid: {backbone: ["microsoft/resnet-50:grid=7"]}
+  both: {backbone: [facebook/detr-resnet-50, "microsoft/resnet-50:grid=7"]}
