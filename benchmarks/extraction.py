@@ -26,6 +26,5 @@ if __name__ == "__main__":
             "extract": lambda: extract_features(folder, tempfile.mkdtemp(dir=folder)),
         }
         bare, extract = best_seconds(jobs, 1).values()
-    print(
-        f"bare forward {PICTURES / bare:.1f} pictures/s, extraction {PICTURES / extract:.1f}: {extract / bare - 1:+.0%} time"
-    )
+    print(f"Pictures a second: {PICTURES / bare:.1f} bare, {PICTURES / extract:.1f} extracted")
+    print(f"Extraction takes {extract / bare:.2f} times the bare forward pass.")

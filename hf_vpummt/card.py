@@ -37,8 +37,8 @@ def build_card(config: VPUMMTConfig, name: str = "path/to/this/folder") -> Model
 
 def with_scores(card: ModelCard, name: str, scores: Sequence[EvalResult]) -> ModelCard:
     if scores:
-        card.data.model_name = name.split("/")[-1]
-        card.data.eval_results = [*(card.data.eval_results or []), *scores]
+        card.data["model_name"] = name.split("/")[-1]
+        card.data["eval_results"] = [*(card.data.get("eval_results") or []), *scores]
     return card
 
 

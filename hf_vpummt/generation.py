@@ -73,7 +73,11 @@ class VPUMMTGenerationMixin(GenerationMixin):
     def search(self, encoded: Any, lang_ids: Tensor, limits: Tensor, temperature: float = 0.0) -> Tensor:
         """Greedy or sampled ids, of at least one word, without the set-up of `generate`. For use in training."""
         if self.config.baseline:
-            rules = {"stopping_criteria": [RowLimits(limits)], "max_new_tokens": int(limits.max()), "min_new_tokens": 1}
+            rules: dict[str, Any] = {
+                "stopping_criteria": [RowLimits(limits)],
+                "max_new_tokens": int(limits.max()),
+                "min_new_tokens": 1,
+            }
             return self.generate(encoder_outputs=encoded, tgt_lang_ids=lang_ids, num_beams=1, **rules)[:, 1:]
         start = torch.full_like(lang_ids[:, None], self.config.decoder_start_token_id)
         return greedy_search(Stepper(self, encoded, lang_ids, limits, min_length=1, beams=1), start, temperature)[:, 1:]

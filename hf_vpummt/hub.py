@@ -44,7 +44,7 @@ def publish(
     if config.picture_features != model.config.picture_features:
         logger.warning("The backbone is a local folder, so the pushed model takes pixel_features but no raw pictures.")
     card = with_scores(card or build_card(config, repo_id), repo_id, scores)
-    card.data.tags = [*(card.data.tags or []), *(tags or [])]
+    card.data["tags"] = [*(card.data.get("tags") or []), *(tags or [])]
     with tempfile.TemporaryDirectory() as folder:
         model.save_pretrained(folder)
         config.architectures, config.dtype = model.config.architectures, model.config.dtype

@@ -107,7 +107,7 @@ class VPUMMTProcessor(FromInstalledPackage, ProcessorMixin):
 
     def to_dict(self) -> dict[str, Any]:
         bare = copy.copy(self)
-        vars(bare).pop("_picture_encoder", None)  # The base class would deep-copy the backbone.
+        bare.__dict__.pop("_picture_encoder", None)  # The base class would deep-copy the backbone.
         return ProcessorMixin.to_dict(bare)
 
 

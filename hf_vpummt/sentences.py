@@ -6,7 +6,8 @@ import regex
 
 # A full stop ends no sentence after a short capitalised word, such as "Mrs.", or before a lower-case one.
 _SENTENCE_END = regex.compile(
-    r"""(?<=(?:(?<!\b\p{Lu}\p{Ll}{0,2}|\b\p{L})\.|[!?؟۔।])["'”’»)]*) (?=\P{Ll})|(?<=[。！？][”』」）]*+) ?(?![”』」）。！？]|$)"""
+    r"""(?<=(?:(?<!\b\p{Lu}\p{Ll}{0,2}|\b\p{L})\.|[!?؟۔।])["'”’»)]*) (?=\P{Ll})"""
+    r"|(?<=[。！？][”』」）]*+) ?(?![”』」）。！？]|$)"
 )
 _CUTS = [regex.compile(pattern) for pattern in (r"[,;:،؛] |[，、；：]", " ", r"\X")]  # from the best to the worst
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}。！？，、]$")

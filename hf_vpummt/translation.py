@@ -113,7 +113,8 @@ class Translator:
         self, chunk: list[tuple[str, Any]], direction: tuple[int, int], confidence: bool, options: dict[str, Any]
     ) -> list[Translation]:
         ids, owners = self._split([text for text, _ in chunk])
-        sources, outputs = Sentences(ids), [[] for _ in ids]  # type: ignore[var-annotated]
+        sources = Sentences(ids)
+        outputs: list[list[int]] = [[] for _ in ids]
         by_line = self.processor.encode_pictures([image for _, image in chunk])
         pictures = [by_line[line] for line in owners]
         beams = options.get("num_beams") or self.model.generation_config.num_beams or 1

@@ -26,7 +26,8 @@ def talker(random_model):
     def build(**settings):
         model = random_model(**settings)
         embeddings = model.encoder.embeddings
-        embeddings.output_bias.data[2] = 1
+        embeddings.output_bias.data[2] = 0.3
+        embeddings.positions.weight.data *= 5
         embeddings.vocabularies[:, :2] = embeddings.vocabularies[0, 5:10] = embeddings.vocabularies[1, 10:15] = False
         return model
 

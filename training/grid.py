@@ -39,7 +39,8 @@ class Row:
             halves = {lang: read_corpus(data / f"{lang}.jsonl") for lang in self.languages}
             corpora["train_dataset"] = {lang: _some(half, self.mono) for lang, half in halves.items()}
         if self.parallel:
-            pairs = _some(read_parallel(*(data / f"parallel/train.{lang}" for lang in self.languages)), self.parallel)
+            first, second = (data / f"parallel/train.{lang}" for lang in self.languages)
+            pairs = _some(read_parallel(first, second), self.parallel)
             sides = zip(self.languages, ("first", "second"), strict=True)
             corpora["parallel"] = {lang: pairs.rename_column(side, "text") for lang, side in sides}
         if self.comparable:

@@ -63,7 +63,7 @@ class Examination:
             check_specs(config.feature_specs, self.pictures.specs, self.pictures.path)
             return {name: self.pictures[name] for name in names}
         features = translator.processor.encode_pictures([self.pictures[name] for name in names])
-        return dict(zip(names, features, strict=True))
+        return {name: picture for name, picture in zip(names, features, strict=True) if picture}
 
     def _probe_pictures(self, subject: Subject, translations: list[str]) -> dict[str, Probe]:
         lines = [line for line, name in enumerate(self.data.pictures) if name in subject.features]

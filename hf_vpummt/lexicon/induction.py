@@ -1,6 +1,6 @@
 """A dictionary without parallel text: pictures suggest a matching of stems, and self-learning refines it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from ..errors import InputError
-from ..vision.features import Picture
+from ..vision.store import FeatureStore
 from . import signals
 from .analysis import MAX_STEMS, Analysis
 
@@ -46,7 +46,7 @@ class Lexicon:
 def induce_lexicon(
     analyses: Sequence[Analysis],
     names: Sequence[Sequence[str | None]] = (),
-    pictures: Mapping[str, Picture] | None = None,
+    pictures: FeatureStore | None = None,
     pairs: np.ndarray | None = None,
     word_list: Sequence[tuple[str, str]] = (),
 ) -> Lexicon:
@@ -73,19 +73,14 @@ def induce_lexicon(
         agreement = sum(weight * _compare(left[:size], right[:size], matching) for weight, (left, right) in profiles)
         return direct[:size, :size] + agreement
 
+    commonest = [profile[:FIRST_SIZE, :FIRST_SIZE] for profile in company]
+    likely = direct[:FIRST_SIZE, :FIRST_SIZE] - 0.3 * signals.shape_gap(*commonest)
+
     def start(seed: int) -> Tensor:
-        # Sorted, a profile can be compared with no matching at all (Artetxe et al. 2018).
-        shapes = [
-            normalize(profile[:FIRST_SIZE, : min(FIRST_SIZE, *map(len, analyses))].sort().values) for profile in company
-        ]
-        similarity, lots = (
-            direct[:FIRST_SIZE, :FIRST_SIZE] - 0.3 * torch.cdist(*shapes),
-            torch.Generator().manual_seed(seed),
-        )
-        for noise in torch.linspace(TEMPERATURE, 0, FIRST_ITERATIONS):
-            similarity = refine(
-                similarity + noise * torch.randn(similarity.shape, generator=lots), FIRST_SIZE, profiles[:2]
-            )
+        similarity, lots = likely, torch.Generator().manual_seed(seed)
+        for spread in torch.linspace(TEMPERATURE, 0, FIRST_ITERATIONS):
+            noise = spread * torch.randn(likely.shape, generator=lots)
+            similarity = refine(similarity + noise, FIRST_SIZE, profiles[:2])
         return similarity
 
     similarity = max(map(start, range(RESTARTS)), key=lambda found: float(found.amax(0).mean() + found.amax(1).mean()))

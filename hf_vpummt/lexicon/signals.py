@@ -6,7 +6,7 @@ Profiles describe each stem by the common stems of its own language, so they nee
 
 import logging
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import count
 
 import numpy as np
@@ -17,6 +17,7 @@ from torch.nn.functional import normalize
 
 from ..errors import InputError
 from ..vision.features import Picture
+from ..vision.store import FeatureStore
 from .analysis import Analysis
 
 logger = logging.getLogger(__name__)
@@ -26,7 +27,7 @@ PICTURE_COMPONENTS = 200
 
 
 def picture_similarity(
-    analyses: Sequence[Analysis], names: Sequence[Sequence[str | None]], pictures: Mapping[str, Picture]
+    analyses: Sequence[Analysis], names: Sequence[Sequence[str | None]], pictures: FeatureStore
 ) -> Tensor:
     """Cosines between the stems' summed pictures, centred and partly whitened, shrunk where pictures are few."""
     scatter, sums, seen = torch.zeros(()), [], []
@@ -98,6 +99,12 @@ def company_profile(analysis: Analysis) -> Tensor:
     observed = _dense(analysis.occurrences @ analysis.occurrences[:CONTEXT_STEMS].T).fill_diagonal_(0)
     expected = observed.sum(1, keepdim=True) * observed.sum(0) / observed.sum().clamp(min=1)
     return (observed + 0.1).sqrt() - (expected + 0.1).sqrt()
+
+
+def shape_gap(first: Tensor, second: Tensor) -> Tensor:
+    """Distances between sorted profiles, which need no matching (Artetxe et al. 2018)."""
+    width = min(first.shape[1], second.shape[1])
+    return torch.cdist(normalize(first[:, :width].sort().values), normalize(second[:, :width].sort().values))
 
 
 def role_profile(analysis: Analysis) -> Tensor:

@@ -45,7 +45,7 @@ class VPUMMTEmbeddings(nn.Module):
         """
         losses = torch.zeros(labels.numel(), device=labels.device)
         for language in lang_ids.unique().tolist():
-            vocabulary, bias = self.vocabularies[language], self.output_bias
+            vocabulary, bias = self.vocabularies[language], self.output_bias.float()
             if inclusion is not None:
                 vocabulary, bias = vocabulary & (inclusion > 0), bias - inclusion.log()
             chosen = (labels != IGNORED) & (lang_ids == language)[:, None]

@@ -72,7 +72,8 @@ class VPUMMTEncoder(nn.Module):
         packing = Packing(len(mask), mask.shape[1], mask)
         hidden = packing.pack(in_compute_dtype(hidden))
         key_mask = additive_mask(mask[:, None, None, :], hidden.dtype)
-        states, attentions = [hidden], [] if output_attentions else None
+        states = [hidden]
+        attentions: list[Tensor] | None = [] if output_attentions else None
         for layer in self.layers:
             hidden = layer(hidden, packing, key_mask, attentions)
             states += [hidden] if output_hidden_states else []

@@ -37,7 +37,7 @@ class WordTable:
         # Other tokens, such as suffixes and the pieces of names, are copied if the other language writes them too.
         copied = (other_counts > 0.1 * own_counts) & (other < 0) | (torch.arange(len(pieces)) < FIRST_ORDINARY)
         self.candidates[~self.known] = torch.arange(len(pieces)).where(copied, PAD)[~self.known, None]
-        self.reordering = Reordering(*corpora, len(pieces))
+        self.reordering = Reordering(corpora[0], corpora[1], len(pieces))
 
     def translate(self, ids: Tensor) -> Tensor:
         choices = torch.searchsorted(self.weights[ids].cumsum(-1), torch.rand(*ids.shape, 1))

@@ -55,7 +55,7 @@ class Curriculum:
     def prepare(self, is_new: bool) -> None:
         """Induce the lexicon if the recipe needs it, and give a new model its start."""
         embeddings = self.model.encoder.embeddings
-        embeddings.vocabularies |= written_tokens(self.tokenizer, self.sentences).to(self.model.device)
+        embeddings.vocabularies.logical_or_(written_tokens(self.tokenizer, self.sentences).to(self.model.device))
         if self.recipe.uses("word_by_word"):
             lexicon = self.corpora.induce_lexicon()
             self.word_tables = [
@@ -109,8 +109,10 @@ class Curriculum:
         store = self.corpora.store
         if store is None or not self.model.config.uses_pictures:
             return None
-        noise = self.recipe.picture_noise * noisy
-        return stack_pictures([name and (blur(store[name], noise) if noise else store[name]) for name in names])
+        found = [store[name] if name else None for name in names]
+        if noisy and self.recipe.picture_noise:
+            found = [blur(picture, self.recipe.picture_noise) if picture else None for picture in found]
+        return stack_pictures(found)
 
     def picture_inputs(self, names: Sequence[str | None] | np.ndarray, noisy: bool = False) -> dict[str, Tensor]:
         return {key: value.to(self.model.device) for key, value in picture_inputs(self.pictures(names, noisy)).items()}

@@ -42,7 +42,9 @@ def check_up(curriculum: Curriculum) -> Checkup:
         returned = curriculum.back_translate(translated, 1 - lang, Sentences([[]] * len(ids)).images)
         sources, outputs, returns = map(_ordinary, (ids, translated, returned))
         faults = find_faults(sources, outputs, is_foreign=(counts[lang] > 10 * counts[1 - lang]).tolist())
-        sound = [[] if any(found) else row for row, *found in zip(returns, *faults.values(), strict=True)]
+        sound: list[list[int]] = [
+            [] if any(found) else row for row, *found in zip(returns, *faults.values(), strict=True)
+        ]
         metrics = {name: fmean(found) for name, found in faults.items()}
         metrics["round_trip"] = _token_bleu(sound, sources)
         expected = sum(map(len, sources)) * curriculum.mean_lengths[1 - lang] / curriculum.mean_lengths[lang]

@@ -16,7 +16,7 @@ class MuonAdamW(torch.optim.AdamW):
     """`torch.optim.Muon` needs a second optimiser beside it, and always computes in bfloat16, which some CPUs lack."""
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> None:
+    def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
             if group["muon"]:
                 self._muon_step(group)

@@ -176,7 +176,7 @@ class VPUMMTTrainer(Trainer):
             self.selection.consider(self.model, checkup, self.state.global_step)
         metrics = {f"eval_{name}": value for name, value in checkup.metrics.items()}
         self.log(dict(metrics))
-        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+        self.control: Any = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         return metrics
 
     def log(self, logs: dict[str, float], start_time: float | None = None) -> None:

@@ -1,31 +1,39 @@
 # Sized for a laptop and some thousands of captions a language.
 model:
   vocab_size: 12000
-  d_model: 256
+  d_model: 128
   encoder_layers: 2
   decoder_layers: 2
-  encoder_ffn_dim: 768
-  decoder_ffn_dim: 768
+  encoder_ffn_dim: 384
+  decoder_ffn_dim: 384
   encoder_attention_heads: 4
   decoder_attention_heads: 4
+  activation_function: relu
   dropout: 0.1
+  use_concatenation: false
   alignment_weight: 0.02
 stages:
   - name: warm start
     share: 0.25
     objectives: {word_by_word: 1}
+    pairs: {parallel: 1, comparable: 0.5}
   - name: back-translation
     share: 0.35
     objectives: {back_translation: 0.7, word_by_word: 0.3}
+    pairs: {parallel: 1}
   - name: refinement
     share: 0.4
-    objectives: {back_translation: 0.9, denoising: 0.1}
+    objectives: {back_translation: 1}
+    pairs: {parallel: 1}
 epochs: 40
 min_steps: 1000
-batch_size: 96
+batch_size: 64
+softmax_samples: 384
+literal_rate: 0.05
+closest_pairs: 0.2
 steps_per_round: 8
 optimizer: muon
-learning_rate: 3.0e-3
+learning_rate: 5.0e-3
 schedule: linear
 warmup_steps: 20
 weight_decay: 0.05
