@@ -82,7 +82,7 @@ def hub(tmp_path):
         settings = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HOME": str(tmp_path / "home")}
         settings |= {"HF_TOKEN": "hf_dummy", "HF_HUB_DISABLE_XET": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
         environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")} | settings
-        check = "import sys, huggingface_hub as h; assert h.constants.ENDPOINT.startswith('http://127.0.0.1:')\n"
+        check = "import sys, huggingface_hub.constants as c; assert c.ENDPOINT.startswith('http://127.0.0.1:')\n"
 
         def run(program, *arguments):
             words = [sys.executable, "-c", check + program, *arguments]
