@@ -70,8 +70,13 @@ class VPUMMTGenerationMixin(GenerationMixin):
             if was_training:
                 self.train()
 
-    def search(self, encoded: Any, lang_ids: Tensor, limits: Tensor, temperature: float = 0.0) -> Tensor:
-        """Greedy or sampled ids, of at least one word, without the set-up of `generate`. For use in training."""
+    def search(
+        self, encoded: Any, lang_ids: Tensor, limits: Tensor, temperature: float = 0.0, bias: Tensor | None = None
+    ) -> Tensor:
+        """Greedy or sampled ids, of at least one word, without the set-up of `generate`. For use in training.
+
+        `bias` is added to the logits. A recurrent baseline is always plainly greedy.
+        """
         if self.config.baseline:
             rules: dict[str, Any] = {
                 "stopping_criteria": [RowLimits(limits)],
@@ -80,7 +85,10 @@ class VPUMMTGenerationMixin(GenerationMixin):
             }
             return self.generate(encoder_outputs=encoded, tgt_lang_ids=lang_ids, num_beams=1, **rules)[:, 1:]
         start = torch.full_like(lang_ids[:, None], self.config.decoder_start_token_id)
-        return greedy_search(Stepper(self, encoded, lang_ids, limits, min_length=1, beams=1), start, temperature)[:, 1:]
+        stepper = Stepper(self, encoded, lang_ids, limits, min_length=1, beams=1)
+        if bias is not None:
+            stepper.bias = stepper.bias + bias.to(stepper.bias)[stepper.tokens]
+        return greedy_search(stepper, start, temperature)[:, 1:]
 
 
 def _is_plain(options: dict[str, Any], stored: GenerationConfig) -> bool:

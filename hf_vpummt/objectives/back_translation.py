@@ -19,6 +19,7 @@ def back_translate(
     pictures: Callable[[Tensor], dict[str, Tensor]],
     length_ratio: float = 1.0,
     temperature: float = 0.0,
+    bias: Tensor | None = None,
 ) -> Tensor:
     """Eq 10: `ids` in the other language, from the frozen model. `pictures` gives the inputs for some rows.
 
@@ -32,7 +33,7 @@ def back_translate(
         langs = torch.full_like(sources[:, 0], lang)
         limits = (1.3 * length_ratio * lengths[rows] + 5).long().clamp(max=model.config.max_position_embeddings - 1)
         encoded = model.encoder(sources, src_lang_ids=langs, **pictures(rows))
-        parts.append(model.search(encoded, 1 - langs, limits.to(model.device), temperature).cpu())
+        parts.append(model.search(encoded, 1 - langs, limits.to(model.device), temperature, bias).cpu())
     model.train(was_training)
     return _ending_in_eos(stack_padded(parts)[order.argsort()])
 

@@ -9,10 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..data.batching import Examples, Sentences, shuffled_rows
+from ..data.batching import PAD, Examples, Sentences, shuffled_rows
 from ..lexicon.alignment import pair_weights
 from ..modeling_vpummt import VPUMMTForConditionalGeneration, VPUMMTForPreTraining
 from ..objectives.back_translation import back_translate
+from ..objectives.balance import rebalanced
 from ..objectives.literals import Literals
 from ..objectives.losses import masked_losses, sample_vocabulary, translation_losses
 from ..objectives.noise import add_noise, blur
@@ -44,9 +45,10 @@ class Curriculum:
             pairs = pairs[(fits[0][pairs[:, 0]] & fits[1][pairs[:, 1]]).numpy()]
             self.pairs[kind] = torch.from_numpy(pairs), torch.ones(len(pairs))
         self.literals: Literals | None = None
-        self.drawn: Counter[str] = Counter()  # how far each objective has read; all that a resumed run needs
+        self.drawn: Counter[str] = Counter()  # how far each objective has read
         self.word_tables: list[WordTable] = []
         self.counts = torch.stack([side.token_counts(len(tokenizer)) for side in self.sentences])
+        self.bias = torch.zeros(self.counts.shape)  # on the logits of back-translation into each language
         self.pretrainer = None
         if recipe.uses("masked"):
             self.pretrainer = VPUMMTForPreTraining(model.config)
@@ -85,10 +87,10 @@ class Curriculum:
 
     def state_dict(self) -> dict[str, Any]:
         heads = self.pretrainer and self.pretrainer.region_heads.state_dict()
-        return {"drawn": dict(self.drawn), "region_heads": heads}
+        return {"drawn": dict(self.drawn), "bias": self.bias, "region_heads": heads}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.drawn = Counter(state["drawn"])
+        self.drawn, self.bias = Counter(state["drawn"]), state["bias"]
         if self.pretrainer:
             self.pretrainer.region_heads.load_state_dict(state["region_heads"])
 
@@ -117,11 +119,17 @@ class Curriculum:
     def picture_inputs(self, names: Sequence[str | None] | np.ndarray, noisy: bool = False) -> dict[str, Tensor]:
         return {key: value.to(self.model.device) for key, value in picture_inputs(self.pictures(names, noisy)).items()}
 
-    def back_translate(self, ids: Tensor, lang: int, images: np.ndarray, temperature: float = 0.0) -> Tensor:
-        ratio = self.mean_lengths[1 - lang] / self.mean_lengths[lang]
-        return back_translate(
-            self.model, ids, lang, lambda rows: self.picture_inputs(images[rows.numpy()]), ratio, temperature
-        )
+    def back_translate(self, ids: Tensor, lang: int, images: np.ndarray, for_training: bool = False) -> Tensor:
+        def pictures(rows: Tensor) -> dict[str, Tensor]:
+            return self.picture_inputs(images[rows.numpy()])
+
+        other, ratio = 1 - lang, self.mean_lengths[1 - lang] / self.mean_lengths[lang]
+        if not for_training:
+            return back_translate(self.model, ids, lang, pictures, ratio)
+        made = back_translate(self.model, ids, lang, pictures, ratio, self.recipe.temperature, self.bias[other])
+        if self.recipe.balance:
+            self.bias[other] = rebalanced(self.bias[other], made, self.counts[other], ratio * int((ids != PAD).sum()))
+        return made
 
     def _weigh_comparable_pairs(self) -> None:
         pairs = self.pairs["comparable"][0]
@@ -150,7 +158,7 @@ class Curriculum:
             case "word_by_word":
                 sources, source_lang = self.word_tables[lang].translate(targets), 1 - lang
             case "back_translation":
-                sources, source_lang = self.back_translate(targets, lang, images, self.recipe.temperature), 1 - lang
+                sources, source_lang = self.back_translate(targets, lang, images, for_training=True), 1 - lang
             case "parallel" | "comparable":
                 sources, source_lang = self.sentences[1 - lang].padded(pairs[:, 1 - lang]), 1 - lang
         if noise := self.recipe.noise.get(objective):

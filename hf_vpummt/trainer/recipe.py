@@ -91,6 +91,7 @@ class Recipe(Settings):
     noise: dict[Objective, Noise] = {}
     temperature: Annotated[float, Field(ge=0)] = 0
     softmax_samples: PositiveInt | None = None
+    balance: bool = False
     literal_rate: Share = 0
     closest_pairs: Annotated[float, Field(gt=0, le=1)] = 1
     sentence_weights: bool = False

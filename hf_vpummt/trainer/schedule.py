@@ -37,10 +37,14 @@ class Schedule:
         at.progress = min(1.0, max(at.progress, step / self.max_steps, by_clock))
 
     @property
+    def is_in_last_stage(self) -> bool:
+        return self.position.stage == len(self.stage_ends) - 1
+
+    @property
     def is_over(self) -> bool:
         """A run that is out of time still takes a step in each stage."""
         at = self.position
-        return at.step >= self.max_steps or (at.progress >= 1 and at.stage == len(self.stage_ends) - 1)
+        return at.step >= self.max_steps or (at.progress >= 1 and self.is_in_last_stage)
 
     def start_round(self) -> tuple[bool, int]:
         """Whether a new stage begins, and how many steps the round has."""

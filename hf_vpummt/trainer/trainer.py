@@ -172,7 +172,8 @@ class VPUMMTTrainer(Trainer):
             report_checkup(checkup, self.state.global_step, self.schedule.is_over)
         checkup, seconds = broadcast_object_list([checkup, time.monotonic() - started])
         self.schedule.position.closing_seconds = 1.5 * seconds
-        if self.is_in_train:
+        # Round trips of different stages do not compare: word-by-word output is poor, but easy to undo.
+        if self.is_in_train and (self.selection.metric == "chrf" or self.schedule.is_in_last_stage):
             self.selection.consider(self.model, checkup, self.state.global_step)
         metrics = {f"eval_{name}": value for name, value in checkup.metrics.items()}
         self.log(dict(metrics))

@@ -3,6 +3,7 @@ import torch
 
 from hf_vpummt.data.batching import EOS, MASK, PAD, Sentences
 from hf_vpummt.objectives.back_translation import back_translate
+from hf_vpummt.objectives.balance import rebalanced
 from hf_vpummt.objectives.losses import sample_vocabulary
 from hf_vpummt.objectives.noise import add_noise, mask_regions, mask_words
 from hf_vpummt.objectives.reordering import Reordering
@@ -80,3 +81,12 @@ def test_reordering_follows_the_other_language(order):
     reordered = reordering(ids, words)
     assert reordered.mode(0).values.tolist()[::3] == [order[0], EOS]
     assert torch.equal(reordered.sort().values, words.sort().values)
+
+
+def test_balancing_brings_a_greedy_chooser_to_the_real_rates():
+    counts, bias = torch.tensor([0, 0, 0, 0, 0, 60.0, 30, 10]), torch.zeros(8)
+    preference = torch.tensor([-99, -99, -99, -99, -99, 2.0, 0, -1])
+    for _ in range(40):
+        generated = (preference + bias + torch.randn(500, 4, 8)).argmax(-1)
+        bias = rebalanced(bias, generated, counts, expected_length=2000)
+    assert (generated.flatten().bincount()[5:] / 2000).tolist() == pytest.approx([0.6, 0.3, 0.1], abs=0.04)

@@ -1,0 +1,22 @@
+"""Make back-translations use each word as often as real captions do."""
+
+import torch
+from torch import Tensor
+
+from ..data.batching import EOS, PAD
+
+RATE = 0.3
+LIMIT = 3.0
+
+
+def rebalanced(bias: Tensor, generated: Tensor, counts: Tensor, expected_length: float) -> Tensor:
+    """The bias on each token's logit for the next round, after this one `generated` its sources.
+
+    Left alone, search prefers common words. Rarer ones then never occur in a source, and the model does not learn
+    to read them. So a token is favoured until it is generated at the rate of its `counts`.
+    """
+    found = generated[generated != PAD].bincount(minlength=len(counts))
+    expected = counts / counts.sum() * expected_length
+    shortfall = ((expected - found) / (expected + 0.5)).clamp(min=-2)
+    shortfall[EOS] = found.sum() / expected_length - 1
+    return torch.clamp(bias + RATE * shortfall, -LIMIT, LIMIT)
