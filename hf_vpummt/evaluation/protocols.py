@@ -68,7 +68,7 @@ class Protocol:
             extra = self.tokenize.removesuffix("-mecab")
             raise InputError(
                 f"the {self.tokenize} tokeniser is not installed; "
-                f"run pip install 'hf-vpummt[{extra}]' or score characters with --tokenize char"
+                f"run pip install 'sacrebleu[{extra}]' or score characters with --tokenize char"
             ) from None
         return tokenizer, tokenizer.signature()
 

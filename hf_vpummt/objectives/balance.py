@@ -6,7 +6,7 @@ from torch import Tensor
 from ..data.batching import EOS, PAD
 
 RATE = 0.3
-LIMIT = 3.0
+LIMIT = 4.0
 
 
 def rebalanced(bias: Tensor, generated: Tensor, counts: Tensor, expected_length: float) -> Tensor:

@@ -4,9 +4,9 @@ rows:
   en-ug: {}
   en-ug-seed-1: {seed: 1}
   en-ug-seed-2: {seed: 2}
-  en-ug-45-minutes: {minutes: 45}
-  en-ug-no-pictures: {pictures: false}
-  en-ug-5000-captions: {mono: 5000}
-  en-ug-2000-captions: {mono: 2000}
   zh-ug: {languages: [zh, ug]}
-  en-de: {languages: [en, de]}
+  en-de: {languages: [en, de], minutes: 25}
+  short: {minutes: 5}
+  short-no-pictures: {minutes: 5, pictures: false}
+  short-5000-captions: {minutes: 5, mono: 5000}
+  short-2000-captions: {minutes: 5, mono: 2000}

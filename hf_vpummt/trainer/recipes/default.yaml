@@ -1,48 +1,50 @@
 # Sized for a laptop and some thousands of captions a language.
 model:
   vocab_size: 12000
-  d_model: 128
+  d_model: 160
   encoder_layers: 2
   decoder_layers: 2
-  encoder_ffn_dim: 384
-  decoder_ffn_dim: 384
+  encoder_ffn_dim: 448
+  decoder_ffn_dim: 448
   encoder_attention_heads: 4
   decoder_attention_heads: 4
   activation_function: relu
-  dropout: 0.1
+  dropout: 0.05
   use_concatenation: false
   alignment_weight: 0.02
 stages:
   - name: warm start
-    share: 0.25
+    share: 0.18
     objectives: {word_by_word: 1}
     pairs: {parallel: 1, comparable: 0.5}
   - name: back-translation
-    share: 0.35
+    share: 0.32
     objectives: {back_translation: 0.7, word_by_word: 0.3}
     pairs: {parallel: 1}
   - name: refinement
-    share: 0.4
+    share: 0.5
     objectives: {back_translation: 1}
     pairs: {parallel: 1}
-epochs: 40
+epochs: 25
 min_steps: 1000
 batch_size: 64
-softmax_samples: 384
-literal_rate: 0.05
-closest_pairs: 0.2
 steps_per_round: 8
 optimizer: muon
-learning_rate: 5.0e-3
+learning_rate: 4.0e-3
 schedule: linear
 warmup_steps: 20
 weight_decay: 0.05
 max_grad_norm: 1
 label_smoothing: 0.1
+softmax_samples: 384
 noise:
   denoising: {shuffle: 3, drop: 0.1, blank: 0.1}
   word_by_word: {shuffle: 1.5, drop: 0.05}
 temperature: 0.3
+balance: true
+literal_rate: 0.05
+closest_pairs: 0.2
 picture_dropout: 0.3
 picture_noise: 0.5
 num_beams: 4
+length_penalty: 1.2
