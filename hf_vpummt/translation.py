@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
+from .copying import mend_copies
 from .data.batching import PAD, Sentences, length_batches
 from .data.lines import MAX_LINE_CHARACTERS
 from .errors import InputError
@@ -23,7 +24,7 @@ from .vision.features import Picture, stack_pictures
 
 CHUNK_LINES = 2048  # are read, sorted by length and translated at a time
 LONGEST_SENTENCE = 64  # tokens
-DOUBTFUL = 0.2
+DOUBTFUL = 0.03
 
 
 class Translation(NamedTuple):
@@ -135,7 +136,15 @@ class Translator:
                 confidences[line] = min(
                     confidences[line] or 0.0, math.exp(mean)
                 )  # A line is as sure as its worst part.
-        return list(map(Translation, map(join_sentences, texts), confidences))
+        mended = (
+            mend_copies(line, join_sentences(parts), self._is_unknown)
+            for (line, _), parts in zip(chunk, texts, strict=True)
+        )
+        return list(map(Translation, mended, confidences))
+
+    def _is_unknown(self, word: str) -> bool:
+        """Whether the tokenizer has to spell it out, in three pieces or more."""
+        return len(self.tokenizer.encode_all([word])[0]) > 3
 
     def _split(self, lines: list[str]) -> tuple[list[list[int]], list[int]]:
         """The token ids of each sentence, and the line that it is from."""

@@ -7,6 +7,7 @@ from PIL import Image
 from transformers import AutoModelForSeq2SeqLM, AutoProcessor, AutoTokenizer, pipeline
 
 from hf_vpummt import InputError, Translator, VPUMMTProcessor, VPUMMTTokenizer
+from hf_vpummt.copying import mend_copies
 from hf_vpummt.sentences import split_sentences, split_until
 from hf_vpummt.vision.store import FeatureStore
 
@@ -78,6 +79,25 @@ def test_foreign_text_is_doubtful(translator, world):
 def test_bad_input_is_named(translator, arguments, message):
     with pytest.raises(InputError, match=message):
         list(translator.translate(*arguments))
+
+
+def test_numbers_pass_through(translator):
+    numbers = [str(number) for number in range(17, 999, 49)]
+    found = translator.translate([f"A red {number} ball floats over the sea at noon." for number in numbers])
+    assert sum(number in line.text for number, line in zip(numbers, found, strict=True)) >= 10
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "mended"),
+    [
+        ("bus 6773 and 12", "12 und Bus 6737", "12 und Bus 6773"),
+        ("two dogs and 12 cats", "2 Hunde und 12 Katzen", "2 Hunde und 12 Katzen"),
+        ("Okafor runs", "Okaten rennt", "Okafor rennt"),
+        ("Guitar by Okafor", "Gitarre von Zbigniew", "Gitarre von Zbigniew"),
+    ],
+)
+def test_only_miscopied_numbers_and_names_are_mended(source, output, mended):
+    assert mend_copies(source, output, is_unknown=lambda word: word[0] != "G") == mended
 
 
 def test_sentences_end_where_readers_expect():

@@ -48,6 +48,14 @@ class Row:
         return corpora
 
 
+def read_grid(path: Path) -> dict[str, Row]:
+    grid, rows = yaml.safe_load(path.read_text(encoding="utf-8")), {}
+    for name, own in grid["rows"].items():
+        recipe = {"base": "default"} | grid["all"].get("recipe", {}) | own.get("recipe", {})
+        rows[name] = Row(**grid["all"] | own | {"recipe": recipe})
+    return rows
+
+
 def _some(dataset: Any, count: int | bool) -> Any:
     return dataset if count is True else dataset.shuffle(seed=0).take(count)
 
@@ -55,7 +63,7 @@ def _some(dataset: Any, count: int | bool) -> Any:
 def train(row: Row, out: Path, args: argparse.Namespace) -> None:
     pictures = {"features": args.features} if args.features and not row.backbone else {"images": args.images}
     settings = {
-        "recipe": {"base": "default"} | row.recipe,
+        "recipe": row.recipe,
         "max_minutes": args.minutes or row.minutes,
         "seed": row.seed,
     }
@@ -91,13 +99,12 @@ def main() -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("hf_vpummt").setLevel(logging.INFO)
 
-    grid = yaml.safe_load(args.grid.read_text(encoding="utf-8"))
-    if unknown := set(args.rows or ()) - grid["rows"].keys():
-        parser.error(f"no row is called {unknown.pop()}; choose from {', '.join(grid['rows'])}")
+    grid = read_grid(args.grid)
+    if unknown := set(args.rows or ()) - grid.keys():
+        parser.error(f"no row is called {unknown.pop()}; choose from {', '.join(grid)}")
     table = [["Row", "Direction", "BLEU", "RIBES", "Steps", "Minutes"]]
-    for name in args.rows or grid["rows"]:
-        settings, out = grid["all"] | grid["rows"][name], args.out / args.grid.stem / name
-        row = Row(**settings | {"recipe": grid["all"].get("recipe", {}) | settings.get("recipe", {})})
+    for name in args.rows or grid:
+        row, out = grid[name], args.out / args.grid.stem / name
         if not (out / "config.json").exists():
             train(row, out, args)
         summary = json.loads((out / "config.json").read_bytes())["training_summary"]
