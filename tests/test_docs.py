@@ -1,6 +1,7 @@
 """The Python examples of the manual run."""
 
 import re
+import shutil
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -23,3 +24,12 @@ def test_links_between_pages_lead_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("model_cards/**/*.md")]:
         for target in re.findall(r"\]\(([^):#]+)(?:#[^)]*)?\)", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_the_readme(trained, world, tmp_path, monkeypatch, capsys):
+    shutil.copytree(trained, tmp_path / "runs/en-ug")
+    shutil.copy(world.pictures / "en-0.png", tmp_path / "dogs.jpg")
+    monkeypatch.chdir(tmp_path)
+    (example,) = examples("README.md")
+    exec(example, {})
+    assert re.search("[ა-ჰ]", capsys.readouterr().out)  # the demo's invented language
