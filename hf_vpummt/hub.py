@@ -2,6 +2,7 @@
 
 import copy
 import logging
+import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,6 +20,8 @@ def write_model(model: Any, processor: VPUMMTProcessor, folder: Path) -> None:
     model.save_pretrained(folder)
     processor.save_pretrained(folder)
     build_card(model.config).save(folder / "README.md")
+    for weights in folder.glob("*.safetensors"):  # They are written for their owner's eyes only.
+        shutil.copymode(folder / "README.md", weights)
 
 
 def publish(

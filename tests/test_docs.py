@@ -28,7 +28,7 @@ def test_links_between_pages_lead_somewhere():
 
 def test_the_readme(trained, world, tmp_path, monkeypatch, capsys):
     shutil.copytree(trained, tmp_path / "runs/en-ug")
-    shutil.copy(world.pictures / "en-0.png", tmp_path / "dogs.jpg")
+    shutil.copy(world.pictures / "en-0.png", tmp_path / "dog.jpg")
     monkeypatch.chdir(tmp_path)
     (example,) = examples("README.md")
     exec(example, {})
