@@ -7,6 +7,7 @@ from ..data.batching import EOS, PAD
 
 RATE = 0.3
 LIMIT = 4.0
+RARE_COUNT, LEAST_RARE_SHARE = 30, 0.02
 
 
 def rebalanced(bias: Tensor, generated: Tensor, counts: Tensor, expected_length: float) -> Tensor:
@@ -15,6 +16,8 @@ def rebalanced(bias: Tensor, generated: Tensor, counts: Tensor, expected_length:
     Left alone, search prefers common words. Rarer ones then never occur in a source, and the model does not learn
     to read them. So a token is favoured until it is generated at the rate of its `counts`.
     """
+    if counts[counts < RARE_COUNT].sum() < LEAST_RARE_SHARE * counts.sum():
+        return bias  # With no rare words to rescue, it would only force chance differences between the corpora.
     found = generated[generated != PAD].bincount(minlength=len(counts))
     expected = counts / counts.sum() * expected_length
     shortfall = ((expected - found) / (expected + 0.5)).clamp(min=-2)

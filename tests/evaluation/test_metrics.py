@@ -54,7 +54,7 @@ def test_japanese_is_scored_in_mecab_words():
 
 def test_japanese_without_mecab_names_the_extra(monkeypatch):
     monkeypatch.setattr("sacrebleu.tokenizers.tokenizer_ja_mecab.MeCab", None)
-    with pytest.raises(InputError, match=r"hf-vpummt\[ja\]"):
+    with pytest.raises(InputError, match=r"sacrebleu\[ja\]"):
         corpus_score("bleu", ["犬"], ["犬"], "ja")
     assert corpus_score("chrf", ["犬"], ["犬"], "ja") == 100
 

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -44,9 +45,10 @@ def test_bad_input_is_one_line_that_says_why(refusal, write):
 def test_scoring_imports_no_deep_learning_library(write, tmp_path):
     file = str(write("a", ["a dog"]))
     arguments = ["score", file, file, "--lang", "en", "--report", str(tmp_path / "report.html")]
-    code = f"import sys, hf_vpummt.cli as c; assert c.main({arguments}) == 0; print(*sys.modules)"
-    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"torch", "transformers", "datasets"} & set(modules)
+    command = [sys.executable, "-m", "hf_vpummt", *arguments]
+    environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    imports = subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stderr.split()
+    assert {"sacrebleu", "torch", "transformers", "datasets"} & set(imports) == {"sacrebleu"}
 
 
 def test_systems_get_short_distinct_names():

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import torch
 
@@ -90,3 +92,18 @@ def test_balancing_brings_a_greedy_chooser_to_the_real_rates():
         generated = (preference + bias + torch.randn(500, 4, 8)).argmax(-1)
         bias = rebalanced(bias, generated, counts, expected_length=2000)
     assert (generated.flatten().bincount()[5:] / 2000).tolist() == pytest.approx([0.6, 0.3, 0.1], abs=0.04)
+
+
+def test_a_made_up_number_joins_both_sides_of_a_pair(world, tmp_path):
+    curriculum = world.trainer(tmp_path).curriculum
+    curriculum.prepare(is_new=True)
+    table, targets = curriculum.word_tables[0], curriculum.sentences[0].padded(torch.arange(400))
+    pair = curriculum.literals.insert(table.translate(targets), targets, table, rate=0.5, limit=256)
+    first, second = ([re.findall(r"\d+", text) for text in curriculum.tokenizer.batch_decode(ids)] for ids in pair)
+    assert first == second
+    assert sum(map(bool, first)) == pytest.approx(200, abs=40)
+
+
+def test_a_corpus_without_rare_words_is_not_balanced():
+    counts = torch.tensor([0, 0, 0, 0, 0, 600.0, 300, 100])
+    assert not rebalanced(torch.zeros(8), torch.full((9, 4), 5), counts, expected_length=36).any()

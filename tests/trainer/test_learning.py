@@ -52,7 +52,7 @@ def test_the_model_records_how_it_was_chosen(trained):
 @pytest.mark.parametrize("kind", ["parallel", "comparable"])
 def test_paired_captions_teach_without_any_picture(world, tmp_path, kind):
     data = {kind: paired(world, kind == "comparable"), "train_dataset": None, "features": None}
-    world.trainer(tmp_path, 250, data | {"eval_dataset": paired(world)}).train()
+    world.trainer(tmp_path, -1, data | {"eval_dataset": paired(world)}).train()
     assert accuracy(tmp_path, world) >= 0.8
     assert "parallel validation" in (tmp_path / "README.md").read_text()
 

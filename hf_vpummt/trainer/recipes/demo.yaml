@@ -2,5 +2,6 @@
 base: default
 model: {d_model: 64, encoder_layers: 1, decoder_layers: 1, encoder_ffn_dim: 128, decoder_ffn_dim: 128}
 epochs: 1
-min_steps: 300
+min_steps: 500
+learning_rate: 6.0e-3
 batch_size: 32
