@@ -1,5 +1,7 @@
 """The table of words, which is both the input and the output layer."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -40,7 +42,7 @@ class VPUMMTEmbeddings(nn.Module):
     ) -> Tensor:
         """Cross-entropy, [batch, length], computed only at labels and only over each row's language.
 
-        A label that the language cannot write costs as much as a uniform guess, and has no gradient.
+        A label that the language cannot write costs as much as a guess among all tokens, and has no gradient.
         `inclusion` makes it a sampled softmax: each token's chance of having been drawn, or zero if it was not.
         """
         losses = torch.zeros(labels.numel(), device=labels.device)
@@ -57,7 +59,7 @@ class VPUMMTEmbeddings(nn.Module):
             loss = F.cross_entropy(
                 logits.float(), packing.pack(targets)[:, 0], reduction="none", label_smoothing=smoothing
             )
-            unwritable = (chosen & ~vocabulary[ids]) * vocabulary.sum().log()
+            unwritable = (chosen & ~vocabulary[ids]) * math.log(len(vocabulary))
             losses = losses + (packing.unpack(loss[:, None])[..., 0] + unwritable).flatten()
         return losses.view_as(labels)
 
