@@ -32,7 +32,7 @@ def test_standard_input_is_read_and_left_open(monkeypatch):
         ("a.txt", "one\n".encode("utf-16-le"), "utf-8", r"a.txt, line 1, at a NUL: .*--encoding"),
         ("a.txt", b"one", "utf-16", r"a.txt.*--encoding"),
         ("a.txt", b"one", "klingon", "no such encoding"),
-        ("a.gz", gzip.compress(b"one\n" * 99)[:-9], "utf-8", "not a whole gzip file"),
+        ("a.gz", gzip.compress(b"one\n" * 99, mtime=0)[:-9], "utf-8", "not a whole gzip file"),
     ],
 )
 def test_unreadable_text_names_its_cause(tmp_path, name, content, encoding, message):
