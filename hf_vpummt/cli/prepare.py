@@ -13,6 +13,7 @@ from ..errors import InputError
 DATA_SETS = {
     "multi30k": "unpaired halves, parallel text and evaluation sets of Multi30k and Multi30k-Distant",
     "task2": "Multi30k's independent English and German captions",
+    "multi30k-ja": "Multi30k's Japanese with other English captions of its pictures, and JaEnCOCO for evaluation",
     "coco": "unpaired halves of MS-COCO-style captions",
     "coco-stair": "comparable English-Japanese pairs, with JaEnCOCO for evaluation",
 }
@@ -33,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("coco and coco-stair").add_argument
     add("--captions", metavar="LANG=FILE", action="append", default=[], help="repeat for each file of each language")
-    add("--all-pairs", action="store_true", help="coco-stair: every pair of a picture's captions, not just one")
+    add("--all-pairs", action="store_true", help="coco-stair, multi30k-ja: every pair of a picture's captions")
     add("--encoding", default="utf-8", help="of the caption files (default: %(default)s)")
 
     add = parser.add_argument_group("local copies (what is needed and not given is downloaded)").add_argument
@@ -49,12 +50,15 @@ def run(args: argparse.Namespace) -> None:
     )
     multi30k, output = Multi30k(main, distant), Output(args.images)
     files = _caption_files(args.captions)
+    if files and not args.data_set.startswith("coco"):
+        raise InputError(f"{args.data_set} takes no --captions; use `vpummt prepare coco` for your own files")
     match args.data_set:
         case "multi30k" | "task2":
-            if files:
-                raise InputError(f"{args.data_set} takes no --captions; use `vpummt prepare coco` for your own files")
             add = multi30k.add_task1 if args.data_set == "multi30k" else multi30k.add_task2
             add(output, _split(args, *_DEFAULT_HALVES[args.data_set]))
+        case "multi30k-ja":
+            multi30k.add_comparable_japanese(output, args.all_pairs, args.seed)
+            add_jaencoco(output, jaencoco, multi30k)
         case "coco":
             split = _split(args, list(files)[:1], list(files)[1:])
             if not split.half_a or not split.half_b or set(split.languages) != set(files):

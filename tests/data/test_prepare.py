@@ -118,6 +118,27 @@ def test_task2_has_five_captions_a_picture_and_the_halves_of_task1(prepare):
     assert pictures_of("out/de.jsonl") == pictures_of("task1/de.jsonl")
 
 
+def test_comparable_captions_keep_their_pairing_where_pictures_are_missing(prepare, tmp_path):
+    (tmp_path / "pictures").mkdir()
+    (tmp_path / "pictures/100.jpg").touch()
+    prepare("task2 --images pictures")
+    assert pictures_of("out/comparable/de.jsonl") == set(PICTURES["train"])
+
+
+@pytest.mark.parametrize("option, count", [("", 20), ("--all-pairs", 80)])
+def test_japanese_is_paired_with_captions_that_it_does_not_translate(prepare, monkeypatch, option, count):
+    def translations(self, part, language):
+        lines = {"en": "train.3.en.gz {}", "ja": "犬が, 1.5 km 走る."}
+        return [lines[language].format(name) for name in self.pictures(part)]
+
+    monkeypatch.setattr(multi30k.Multi30k, "translations", translations)
+    prepare(f"multi30k-ja {option}")
+    english, japanese = read_comparable("out/comparable/en.jsonl", "out/comparable/ja.jsonl")
+    assert len(english) == count
+    assert all(row["image"] in row["text"] and "train.3" not in row["text"] for row in english)
+    assert set(japanese["text"]) == {"犬が、1.5 km走る。"}
+
+
 def test_coco_halves_leave_out_ambiguous_coco(prepare, captions):
     prepare(f"coco {captions}")
     first, second = pictures_of("out/en.jsonl"), pictures_of("out/ja.jsonl")

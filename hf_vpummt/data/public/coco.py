@@ -46,7 +46,7 @@ def add_pairs(output: Output, corpora: Mapping[str, Sequence[Caption]], all_pair
         counts = f"{len(first):,} and {len(second):,}"
         raise InputError(f"{' and '.join(corpora)} describe {counts} pictures, with none in common; check --captions")
     for side, language in enumerate(corpora):
-        output.add_corpus(language, (pair[side] for pair in pairs))
+        output.add_corpus(language, (pair[side] for pair in pairs), is_comparable=True)
 
 
 def add_jaencoco(output: Output, jaencoco: Repository, multi30k: Multi30k) -> None:

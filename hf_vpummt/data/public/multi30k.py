@@ -1,6 +1,10 @@
 """Multi30k (Elliott et al. 2016, 2017) and Multi30k-Distant (Tayir et al. 2024)."""
 
+import random
+import re
 from dataclasses import dataclass
+
+from rapidfuzz import fuzz
 
 from ...errors import InputError
 from ..sources import Caption
@@ -14,6 +18,8 @@ _MAIN_LANGUAGES = ("en", "de")
 _DISTANT_FILES = {"ug": "uyghur/{}.uy.gz", "zh": "chinese/{}.zh.gz", "ja": "japanese/{}.jp.gz"}
 _EVALUATION_SETS = {"val": "val", "test2016": "test_2016_flickr", "ambiguous-coco": AMBIGUOUS_COCO}
 _MISALIGNED_UYGHUR = range(25_710, 25_743)  # training lines, from 1, that describe other pictures
+_STRAY_SPACE = re.compile(r"(?<![!-~]) | (?![!-~])")
+_ASCII_STOP = re.compile(r"[.,](?!\d)")
 
 
 @dataclass(frozen=True)
@@ -49,14 +55,29 @@ class Multi30k:
         """Five independent captions a picture: all of them as comparable corpora, and their unpaired halves."""
         if unknown := set(split.languages) - set(_MAIN_LANGUAGES):
             raise InputError(f"task2 has no {min(unknown)}; choose from {', '.join(_MAIN_LANGUAGES)}")
-        pictures = self.main.lines("data/task2/image_splits/train_images.txt")
         corpora = {}
         for language in split.languages:
-            files = [_aligned(self.main, f"data/task2/raw/train.{n}.{language}.gz", pictures) for n in range(1, 6)]
-            corpora[language] = [Caption(t, name) for name, *texts in zip(pictures, *files, strict=True) for t in texts]
-            output.add_corpus(f"comparable/{language}", corpora[language])
+            captions = self._task2_captions(language)
+            corpora[language] = [Caption(text, name) for name, texts in captions.items() for text in texts]
+            output.add_corpus(f"comparable/{language}", corpora[language], is_comparable=True)
         split.add_halves(output, corpora)
         self._add_evaluation_sets(output, split.languages)
+
+    def add_comparable_japanese(self, output: Output, all_pairs: bool, seed: int) -> None:
+        """Each Japanese line with one, or all, of its picture's English captions that it does not translate."""
+        captions, choose, english, japanese = self._task2_captions("en"), random.Random(seed).choice, [], []
+        texts = (self.translations("train", language) for language in ("en", "ja"))
+        for name, source, translation in zip(self.pictures("train"), *texts, strict=True):
+            others = sorted(captions[name], key=lambda text: fuzz.ratio(text, source))[:-1]  # Some were corrected.
+            english += [Caption(text, name) for text in (others if all_pairs else [choose(others)])]
+            japanese.append(Caption(_in_japanese_style(translation), name))
+        output.add_corpus("comparable/en", english, is_comparable=True)
+        output.add_corpus("comparable/ja", japanese, is_comparable=True)
+
+    def _task2_captions(self, language: str) -> dict[str, list[str]]:
+        pictures = self.main.lines("data/task2/image_splits/train_images.txt")
+        files = [_aligned(self.main, f"data/task2/raw/train.{n}.{language}.gz", pictures) for n in range(1, 6)]
+        return {name: texts for name, *texts in zip(pictures, *files, strict=True)}
 
     def _add_evaluation_sets(self, output: Output, languages: list[str]) -> None:
         for name, part in _EVALUATION_SETS.items():
@@ -64,6 +85,11 @@ class Multi30k:
             if len(present) > 1:
                 texts = {language: self.translations(part, language) for language in present}
                 output.add_aligned(name, texts, self.pictures(part))
+
+
+def _in_japanese_style(text: str) -> str:
+    """The machine translations have English punctuation, and spaces between phrases."""
+    return _ASCII_STOP.sub(lambda stop: "。" if stop[0] == "." else "、", _STRAY_SPACE.sub("", text))
 
 
 def _aligned(repository: Repository, path: str, pictures: list[str]) -> list[str]:

@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 class Output:
     """Gathers files and writes them together, so that bad input leaves nothing behind.
 
-    With a folder of `pictures`, only the pictures in it are named.
+    With a folder of `pictures`, only the pictures in it are named, except where the names pair the captions.
     """
 
     def __init__(self, pictures: Path | None = None) -> None:
@@ -28,8 +28,12 @@ class Output:
     def add_lines(self, name: str, lines: Iterable[str]) -> None:
         self._files[name] = list(lines)
 
-    def add_corpus(self, name: str, captions: Iterable[Caption]) -> None:
-        records = ({"text": text, "image": self._present(image)} for text, image in captions if text)
+    def add_corpus(self, name: str, captions: Iterable[Caption], is_comparable: bool = False) -> None:
+        records = (
+            {"text": text, "image": self._present(image) or (image if is_comparable else None)}
+            for text, image in captions
+            if text
+        )
         self.add_lines(f"{name}.jsonl", (json.dumps(record, ensure_ascii=False) for record in records))
 
     def add_aligned(self, name: str, texts: Mapping[str, Sequence[str]], pictures: Sequence[str]) -> None:
