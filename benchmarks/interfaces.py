@@ -33,7 +33,7 @@ from hf_vpummt.trainer.corpora import Corpora
 marks = [time.perf_counter()]
 corpora = Corpora(dict(zip(["qaa", "qab"], sys.argv[1:]))); marks.append(time.perf_counter())
 VPUMMTTokenizer.train(corpora.analyses); marks.append(time.perf_counter())
-corpora.induce_lexicon(); marks.append(time.perf_counter())
+corpora.lexicon; marks.append(time.perf_counter())
 print("loading {:.1f} s, tokenizer {:.1f} s, lexicon {:.1f} s".format(*map(float.__sub__, marks[1:], marks)))
 """
 

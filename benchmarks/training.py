@@ -23,9 +23,8 @@ def stock_cycle(model: Any, optimizer: torch.optim.Optimizer) -> None:
     for is_back_translated in False, False, True, True:
         sources = random_ids(BATCH, source_length(CONFIG))
         if is_back_translated:
-            sources[:, :WORDS] = model.eval().generate(sources, min_new_tokens=OUTPUT, max_new_tokens=OUTPUT)[
-                :, -WORDS:
-            ]
+            generated = model.eval().generate(sources, min_new_tokens=OUTPUT, max_new_tokens=OUTPUT)
+            sources[:, :WORDS] = generated[:, -WORDS:]
         model.train()(sources, labels=random_ids(BATCH, OUTPUT)).loss.backward()
         update(model, optimizer)
 
@@ -41,13 +40,9 @@ def our_cycles(model: Any, optimizer: torch.optim.Optimizer, dtype: torch.dtype)
     for step in range(RECIPE.steps_per_round):
         for lang in 0, 1:
             sources = torch.cat([made[lang].split(BATCH)[step], random_ids(BATCH, WORDS)])
-            kinds, pictures = (
-                torch.arange(2).repeat_interleave(BATCH),
-                {"pixel_features": torch.randn(2 * BATCH, 36, 1536)},
-            )
-            batch = Examples(
-                sources, kinds, random_ids(2 * BATCH, OUTPUT), np.empty(2 * BATCH), kinds, torch.ones(2 * BATCH)
-            )
+            kinds, targets = torch.arange(2).repeat_interleave(BATCH), random_ids(2 * BATCH, OUTPUT)
+            pictures = {"pixel_features": torch.randn(2 * BATCH, 36, 1536)}
+            batch = Examples(sources, kinds, targets, np.empty(2 * BATCH), kinds, torch.ones(2 * BATCH))
             with autocast:
                 losses = translation_losses(model.train(), batch, lang, pictures, ["translated", "denoised"], OUTPUT, 0)
             torch.stack(list(losses.values())).sum().backward()
@@ -62,7 +57,7 @@ def update(model: Any, optimizer: torch.optim.Optimizer) -> None:
 
 if __name__ == "__main__":
     stock, ours = marian(CONFIG), VPUMMTForConditionalGeneration(CONFIG)
-    ours.encoder.embeddings.output_bias.data[EOS] = -100  # so that every row runs to its full length
+    ours.encoder.embeddings.output_bias.data[:, EOS] = -100  # so that every row runs to its full length
     jobs = {"Marian fp32": partial(stock_cycle, stock, torch.optim.Adam(stock.parameters(), RECIPE.learning_rate))}
     optimizer = build_optimizer(ours, RECIPE)
     for dtype in dict.fromkeys([torch.float32, fast_dtype("cpu")]):

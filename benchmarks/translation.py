@@ -16,7 +16,8 @@ from workload import BATCH, OUTPUT, VOCABULARY, WORDS, best_seconds, marian, our
 
 from hf_vpummt import VPUMMTForConditionalGeneration
 from hf_vpummt.evaluation.tables import align_columns
-from hf_vpummt.hardware import fast_dtype
+from hf_vpummt.hardware import fast_dtype, has_int8
+from hf_vpummt.network.quantization import quantize
 
 TOKENS = ["</s>", "<unk>", "<s>", *map(str, range(3, VOCABULARY - 1))]
 
@@ -45,6 +46,8 @@ def compare(size: str, batches: list[int], rounds: int) -> Iterator[list[str]]:
     stock, ours = marian(config), {"ours fp32": VPUMMTForConditionalGeneration(config).eval()}
     if fast_dtype("cpu") == torch.bfloat16:
         ours["ours bf16"] = copy.deepcopy(ours["ours fp32"]).bfloat16()
+    if has_int8("cpu"):
+        ours["ours int8"] = quantize(copy.deepcopy(ours["ours fp32"]))
     with tempfile.TemporaryDirectory() as folder, start_ctranslate2(stock, folder) as peer:
         for batch, beams in ((batch, beams) for batch in batches for beams in (1, 8)):
             sources, spec = random_ids(batch, source_length(config)), config.feature_specs[0]

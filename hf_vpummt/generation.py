@@ -51,14 +51,13 @@ class VPUMMTGenerationMixin(GenerationMixin):
         stored = self.generation_config.to_diff_dict() | (generation_config.to_diff_dict() if generation_config else {})
         options = {name: value for name, value in (stored | kwargs).items() if value is not None}
         if not args and not self.config.baseline and _is_plain(options, self.generation_config):
-            kwargs["custom_generate"] = _fast_search
+            kwargs |= {"custom_generate": _fast_search, "use_cache": False}  # It brings its own.
         if source is not None and not options.keys() & {"max_length", "max_new_tokens"} and len(args) < 2:
             limits = 3 * options.get("attention_mask", source != self.config.pad_token_id).sum(1) + 10
             limits = limits.clamp(min=options.get("min_new_tokens", options.get("min_length", 0)))
             limits = limits.clamp(max=self.config.max_position_embeddings)
-            kwargs["stopping_criteria"] = StoppingCriteriaList(
-                [*options.get("stopping_criteria", []), RowLimits(limits)]
-            )
+            rules = [*options.get("stopping_criteria", []), RowLimits(limits)]
+            kwargs["stopping_criteria"] = StoppingCriteriaList(rules)
             kwargs["max_new_tokens"] = int(limits.max())
 
         was_training = self.training
@@ -70,6 +69,7 @@ class VPUMMTGenerationMixin(GenerationMixin):
             if was_training:
                 self.train()
 
+    @torch.no_grad()
     def search(
         self, encoded: Any, lang_ids: Tensor, limits: Tensor, temperature: float = 0.0, bias: Tensor | None = None
     ) -> Tensor:
@@ -87,7 +87,7 @@ class VPUMMTGenerationMixin(GenerationMixin):
         start = torch.full_like(lang_ids[:, None], self.config.decoder_start_token_id)
         stepper = Stepper(self, encoded, lang_ids, limits, min_length=1, beams=1)
         if bias is not None:
-            stepper.bias = stepper.bias + bias.to(stepper.bias)[stepper.tokens]
+            stepper.bias = bias.to(lang_ids.device)[stepper.tokens]
         return greedy_search(stepper, start, temperature)[:, 1:]
 
 
@@ -114,7 +114,8 @@ def _fast_search(
     lang_ids = torch.ones_like(start[:, 0]) if lang_ids is None else lang_ids[::beams]
     limits = torch.full_like(lang_ids, min(generation_config.max_length - 1, model.config.max_position_embeddings))
     limits = next((rule.limits for rule in stopping_criteria if isinstance(rule, RowLimits)), limits)
-    stepper = Stepper(model, encoded, lang_ids, limits, generation_config.min_length - 1, beams)
-    if beams == 1:
-        return greedy_search(stepper, start)
-    return beam_search(stepper, start, beams, generation_config.length_penalty, generation_config.num_return_sequences)
+    settings = beams, generation_config.length_penalty, generation_config.num_return_sequences
+    with torch.inference_mode():
+        stepper = Stepper(model, encoded, lang_ids, limits, generation_config.min_length - 1, beams)
+        sequences = greedy_search(stepper, start) if beams == 1 else beam_search(stepper, start, *settings)
+    return sequences.clone()  # Tensors made in inference mode could not be trained on.

@@ -8,6 +8,11 @@ def default_device() -> torch.device:
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
+def has_int8(device: torch.device | str) -> bool:
+    is_x86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    return torch.device(device).type == "cpu" and is_x86 and torch.backends.mkldnn.is_available()
+
+
 def fast_dtype(device: torch.device | str) -> torch.dtype:
     """bfloat16 where the hardware has instructions for it. Emulated, it is slower than float32."""
     match torch.device(device).type:

@@ -16,13 +16,13 @@ from transformers import (
     PreTrainedModel,
 )
 from transformers import initialization as init
-from transformers.modeling_outputs import BaseModelOutputWithPastAndCrossAttentions, Seq2SeqLMOutput
+from transformers.modeling_outputs import Seq2SeqLMOutput
 from transformers.utils import ModelOutput
 
 from .configuration_vpummt import VPUMMTConfig
 from .errors import InputError
 from .generation import VPUMMTGenerationMixin
-from .network.decoder import VPUMMTDecoder
+from .network.decoder import Decoded, VPUMMTDecoder
 from .network.embeddings import IGNORED, VPUMMTEmbeddings, language_ids
 from .network.encoder import VPUMMTEncoder, VPUMMTEncoderOutput
 from .network.layers import Memory
@@ -162,7 +162,7 @@ class VPUMMTForConditionalGeneration(VPUMMTPreTrainedModel, VPUMMTGenerationMixi
         attention_mask: Tensor | None = None,
         cache: EncoderDecoderCache | None = None,
         **options: Any,
-    ) -> BaseModelOutputWithPastAndCrossAttentions:
+    ) -> Decoded:
         past, length = 0 if cache is None else int(cache.get_seq_length()), input_ids.shape[1]
         mask = torch.ones(1, 1, length, past + length, dtype=torch.bool, device=input_ids.device).tril(past)
         if attention_mask is not None:
@@ -172,13 +172,14 @@ class VPUMMTForConditionalGeneration(VPUMMTPreTrainedModel, VPUMMTGenerationMixi
 
     def label_losses(
         self,
-        labels: Tensor,
+        targets: Tensor,
         tgt_lang_ids: Tensor,
         encoded: VPUMMTEncoderOutput,
         smoothing: float = 0.0,
         inclusion: Tensor | None = None,
     ) -> Tensor:
-        """Each label's cross-entropy, [batch, length], without the cost of full logits. Pad on the right."""
+        """Each target token's cross-entropy, [batch, length], without the cost of full logits. Pad on the right."""
+        labels = targets.masked_fill(targets == self.config.pad_token_id, IGNORED)
         input_ids = self.prepare_decoder_input_ids_from_labels(labels)
         hidden = self.decode(input_ids, tgt_lang_ids, encoded, wanted=labels != IGNORED).last_hidden_state
         return self.encoder.embeddings.label_losses(hidden, labels, tgt_lang_ids, smoothing, inclusion)

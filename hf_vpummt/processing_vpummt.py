@@ -16,7 +16,7 @@ from .configuration_vpummt import VPUMMTConfig
 from .errors import InputError
 from .languages import Codes, direction_ids
 from .tokenization_vpummt import VPUMMTTokenizer
-from .vision.features import FeatureSpec, Picture, stack_pictures
+from .vision.features import FeatureSpec, Picture, plain_rows, stack_pictures
 
 
 class VPUMMTProcessor(FromInstalledPackage, ProcessorMixin):
@@ -100,7 +100,7 @@ class VPUMMTProcessor(FromInstalledPackage, ProcessorMixin):
                 continue
             rows = torch.as_tensor(rows).float()
             places = torch.zeros(len(rows), 4) if boxes is None else torch.as_tensor(boxes[index]).float()
-            pictures.append(Picture(rows, places, torch.full((len(rows),), -100), torch.ones(len(rows))))
+            pictures.append(plain_rows(rows, places))
         if len(shapes := {tuple(picture.features.shape) for picture in pictures if picture}) > 1:
             raise InputError(f"pixel_features mixes the shapes {sorted(shapes)}. Pad with rows of zeros.")
         return pictures

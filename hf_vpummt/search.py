@@ -16,6 +16,7 @@ from .network.layers import Memory
 
 NEVER = -1e9
 BLOCK = 64
+CACHED_LOGITS = 2**21  # On a CPU, more at a time would fall out of the cache.
 SAMPLED_FROM = 4  # likeliest tokens
 
 
@@ -56,25 +57,39 @@ class Stepper:
         self.cache = EncoderDecoderCache(Cache(layers=layers), DynamicCache())
 
         self.eos_id, self.pad_id = model.generation_config.eos_token_id, model.generation_config.pad_token_id
-        allowed = self.embeddings.vocabularies[lang_ids]
-        self.tokens = allowed.any(0).nonzero()[:, 0]
+        language, *others = lang_ids.unique().tolist()
+        self.tokens, self.output_layer = self.embeddings.output_layer(language)
+        if others:
+            self.tokens, self.output_layer = torch.arange(model.config.vocab_size, device=limits.device), None
         self.eos_index = int((self.tokens < self.eos_id).sum())
-        self.weight, self.bias = self.embeddings.tokens(self.tokens), self.embeddings.output_bias[self.tokens]
-        barred = ~allowed[:, None, self.tokens]
-        self.barred = barred if barred.any() else None
+        self.bias: Tensor | None = None
 
-    def logits(self, input_ids: Tensor, mask: Tensor | None = None) -> Tensor:
-        """[rows, beams] to [rows, beams, len(self.tokens)]."""
-        embedded = self.embeddings(input_ids, self.lang_ids, start=self.position, step=0)
+    def step(
+        self, input_ids: Tensor, count: int, mask: Tensor | None = None, scores: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """From the last tokens, [rows, beams], the values and places of each row's best `count` of beams x `tokens`.
+
+        Values are logits or, given the beams' `scores` so far, total log-probabilities.
+        """
+        embedded = self.embeddings(input_ids, self.lang_ids, start=self.position, are_beams=True)
         hidden = self.decoder(embedded, mask, self.memory, self.cache).last_hidden_state
         self.position += 1
-        logits = F.linear(hidden, self.weight, self.bias)
-        return logits if self.barred is None else logits.masked_fill_(self.barred, -torch.inf)
+        size = max(1, CACHED_LOGITS // (hidden.shape[1] * len(self.tokens))) if hidden.is_cpu else len(hidden)
+        parts = [self._best(hidden, slice(at, at + size), count, scores) for at in range(0, len(hidden), size)]
+        return parts[0] if len(parts) == 1 else (torch.cat([p[0] for p in parts]), torch.cat([p[1] for p in parts]))
 
-    def forbid_early_end(self, scores: Tensor) -> Tensor:
+    def _best(self, hidden: Tensor, rows: slice, count: int, scores: Tensor | None) -> tuple[Tensor, Tensor]:
+        if self.output_layer:
+            logits = self.output_layer(hidden[rows]).float()
+        else:
+            logits = self.embeddings.logits(hidden[rows], self.lang_ids[rows]).float()
+        if self.bias is not None:
+            logits += self.bias
+        if scores is not None:
+            torch.log_softmax(logits, -1, out=logits).add_(scores[rows, :, None])
         if self.position <= self.min_length:
-            scores[..., self.eos_index] = -torch.inf
-        return scores
+            logits[..., self.eos_index] = -torch.inf
+        return _top(logits.flatten(1), count)
 
     def drop_finished(self, is_open: Tensor, *state: Tensor) -> list[Tensor] | None:
         """`is_open` and `state` for the rows that go on, or None when none does. Waits until dropping pays."""
@@ -91,7 +106,6 @@ class Stepper:
         self.cache.cross_attention_cache.batch_select_indices(kept)
         self.rows, self.lang_ids, self.limits = self.rows[kept], self.lang_ids[kept], self.limits[kept]
         self.memory.mask = self.memory.mask[kept]
-        self.barred = None if self.barred is None else self.barred[kept]
         return [tensor[kept] for tensor in (is_open, *state)]
 
 
@@ -101,12 +115,9 @@ def greedy_search(stepper: Stepper, start: Tensor, temperature: float = 0.0) -> 
     state: list[Tensor] | None = [torch.ones_like(stepper.rows, dtype=torch.bool), start[:, 0]]
     while state:
         is_open, last = state
-        logits = stepper.forbid_early_end(stepper.logits(last[:, None])[:, 0].float())
+        logits, choices = stepper.step(last[:, None], SAMPLED_FROM if temperature else 1)
         if temperature:
-            logits, choices = _top(logits, SAMPLED_FROM)
             choices = choices.gather(1, (logits / temperature).softmax(-1).multinomial(1))
-        else:
-            choices = _top(logits, 1)[1]
         last = stepper.tokens[choices[:, 0]]
         output[stepper.rows, stepper.position] = last.where(is_open, stepper.pad_id)
         state = stepper.drop_finished(is_open & (last != stepper.eos_id) & (stepper.position < stepper.limits), last)
@@ -124,10 +135,8 @@ def beam_search(stepper: Stepper, start: Tensor, beams: int, length_penalty: flo
         is_open, sequences, scores, ancestors = state
         itself = torch.eye(scores.shape[1], dtype=torch.bool, device=device).expand(len(scores), -1, -1)
         ancestors = torch.cat([ancestors, itself], dim=2)  # [rows, beams, cached entries]
-        logits = stepper.logits(sequences[:, :, stepper.position], ancestors[:, None])
-        log_probs = stepper.forbid_early_end(logits.log_softmax(-1, dtype=torch.float))
-        width, length, rows = log_probs.shape[2], stepper.position, stepper.rows
-        scores, choices = _top(log_probs.add_(scores[..., None]).flatten(1), 2 * beams)
+        scores, choices = stepper.step(sequences[:, :, stepper.position], 2 * beams, ancestors[:, None], scores)
+        width, length, rows = len(stepper.tokens), stepper.position, stepper.rows
         parents, tokens = choices // width, stepper.tokens[choices % width]
         sequences = _pick(sequences, parents)
         sequences[:, :, length] = tokens
@@ -140,9 +149,8 @@ def beam_search(stepper: Stepper, start: Tensor, beams: int, length_penalty: flo
 
         scores, best = _top(scores.masked_fill(ends, NEVER), beams)
         is_open = is_open & (length < stepper.limits) & (scores[:, 0] / normaliser > finished_scores[rows, -1])
-        state = stepper.drop_finished(
-            is_open, _pick(sequences, best), scores, _pick(ancestors, parents.gather(1, best))
-        )
+        ancestors = _pick(ancestors, parents.gather(1, best))
+        state = stepper.drop_finished(is_open, _pick(sequences, best), scores, ancestors)
     return _trim(finished[:, :returned].flatten(0, 1), stepper.pad_id)
 
 
@@ -151,6 +159,9 @@ def _top(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
     width = scores.shape[1]
     if not scores.is_cpu or width < 4 * count * BLOCK:
         return scores.topk(min(count, width))
+    if count == 1:
+        places = torch.from_numpy(scores.numpy().argmax(1, keepdims=True))
+        return scores.gather(1, places), places
     whole = width - width % BLOCK
     blocks = scores[:, :whole].unflatten(1, (-1, BLOCK)).amax(2).topk(count, sorted=False).indices
     places = (blocks[..., None] * BLOCK + torch.arange(BLOCK)).flatten(1)

@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
+from .configuration_vpummt import VPUMMTConfig
 from .copying import mend_copies
 from .data.batching import PAD, Sentences, length_batches
 from .data.lines import MAX_LINE_CHARACTERS
 from .errors import InputError
-from .hardware import default_device, fast_dtype
+from .hardware import default_device, fast_dtype, has_int8
 from .languages import direction_ids
 from .modeling_vpummt import VPUMMTForConditionalGeneration
-from .network.embeddings import IGNORED
+from .network.quantization import quantize
 from .processing_vpummt import VPUMMTProcessor, picture_inputs
 from .sentences import join_sentences, split_sentences, split_until
 from .text import clean_text
@@ -25,6 +26,7 @@ from .vision.features import Picture, stack_pictures
 CHUNK_LINES = 2048  # are read, sorted by length and translated at a time
 LONGEST_SENTENCE = 64  # tokens
 DOUBTFUL = 0.03
+INT8_WIDTH = 384  # For a narrower model, int8 pays only in large batches.
 
 
 class Translation(NamedTuple):
@@ -53,10 +55,16 @@ class Translator:
     def from_pretrained(
         cls, path: str | Path, device: str | torch.device | None = None, dtype: Any = None
     ) -> "Translator":
-        """By default, on the best device and in the precision that is fastest there."""
-        device = device or default_device()
-        model = VPUMMTForConditionalGeneration.from_pretrained(check_model(path), dtype=dtype or fast_dtype(device))
-        return cls(model.to(device), VPUMMTProcessor.from_pretrained(path))
+        """By default, on the best device and in the precision that is fastest there. `dtype` may be "int8"."""
+        device, config = device or default_device(), VPUMMTConfig.from_pretrained(check_model(path))
+        if dtype is None:
+            dtype = fast_dtype(device)
+            dtype = "int8" if dtype == torch.float and config.d_model >= INT8_WIDTH and has_int8(device) else dtype
+        is_int8 = dtype in ("int8", torch.int8)
+        if is_int8 and not has_int8(device):
+            raise InputError("int8 needs an x86 CPU with AVX2 as the device; leave out the dtype")
+        model = VPUMMTForConditionalGeneration.from_pretrained(path, dtype=torch.float if is_int8 else dtype)
+        return cls(quantize(model) if is_int8 else model.to(device), VPUMMTProcessor.from_pretrained(path))
 
     def translate(
         self,
@@ -102,9 +110,8 @@ class Translator:
         if picture is None or self.model.encoder.gate is None:
             return None
         sentence = Sentences([self.tokenizer.encode_all([text])[0][: self.model.config.max_position_embeddings]])
-        encoded = self.model.encoder(
-            **self._inputs(sentence, torch.tensor([0]), self._direction(src_lang)[0], [picture])
-        )
+        inputs = self._inputs(sentence, torch.tensor([0]), self._direction(src_lang)[0], [picture])
+        encoded = self.model.encoder(**inputs)
         words = [self.tokenizer.convert_ids_to_tokens(token) for token in sentence.tokens[:-1].tolist()]
         gate, attention = (values[0, : len(words)].tolist() for values in (encoded.gate, encoded.picture_attention))
         return Look(words, gate, attention, picture.boxes.tolist())
@@ -133,9 +140,7 @@ class Translator:
         if confidence and ids:
             totals = self._log_probabilities(Sentences(outputs), sources, direction[::-1], [None] * len(ids))
             for line, mean in zip(owners, (totals / sources.lengths).tolist(), strict=True):
-                confidences[line] = min(
-                    confidences[line] or 0.0, math.exp(mean)
-                )  # A line is as sure as its worst part.
+                confidences[line] = min(confidences[line] or 0.0, math.exp(mean))  # that of its worst part
         mended = (
             mend_copies(line, join_sentences(parts), self._is_unknown)
             for (line, _), parts in zip(chunk, texts, strict=True)
@@ -149,11 +154,8 @@ class Translator:
     def _split(self, lines: list[str]) -> tuple[list[list[int]], list[int]]:
         """The token ids of each sentence, and the line that it is from."""
         sentences = [(index, part) for index, line in enumerate(lines) for part in split_sentences(clean_text(line))]
-        longest, encode = (
-            min(LONGEST_SENTENCE, self.model.config.max_position_embeddings // 2),
-            self.tokenizer.encode_all,
-        )
-        ids, owners = [], []
+        longest = min(LONGEST_SENTENCE, self.model.config.max_position_embeddings // 2)
+        encode, ids, owners = self.tokenizer.encode_all, [], []
         for (line, sentence), tokens in zip(sentences, encode([sentence for _, sentence in sentences]), strict=True):
             parts = [tokens]
             if len(tokens) > longest:
@@ -168,14 +170,10 @@ class Translator:
     ) -> Tensor:
         totals = torch.zeros(len(sources))
         for rows in self._batches(sources, pictures, cost=8):
-            inputs, labels = (
-                self._inputs(sources, rows, direction[0], pictures),
-                targets.padded(rows).to(self.model.device),
-            )
-            langs, encoded = torch.full_like(labels[:, 0], direction[1]), self.model.encoder(**inputs)
-            totals[rows] = (
-                -self.model.label_losses(labels.masked_fill(labels == PAD, IGNORED), langs, encoded).sum(1).cpu()
-            )
+            encoded = self.model.encoder(**self._inputs(sources, rows, direction[0], pictures))
+            ids = targets.padded(rows).to(self.model.device)
+            losses = self.model.label_losses(ids, torch.full_like(ids[:, 0], direction[1]), encoded)
+            totals[rows] = -losses.sum(1).cpu()
         return totals
 
     def _batches(self, sentences: Sentences, pictures: Sequence[Picture | None], cost: int) -> list[Tensor]:

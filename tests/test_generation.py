@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from hf_vpummt import InputError, VPUMMTConfig, VPUMMTForConditionalGeneration, VPUMMTForPreTraining
+from hf_vpummt import InputError, VPUMMTConfig, VPUMMTForConditionalGeneration, VPUMMTForPreTraining, search
 from hf_vpummt.search import _top
 
 VARIANTS = [{}, {"use_gate": False}, {"use_concatenation": False}, {"baseline": "img_d"}, {"baseline": "dad"}]
@@ -26,7 +26,7 @@ def talker(random_model):
     def build(**settings):
         model = random_model(**settings)
         embeddings = model.encoder.embeddings
-        embeddings.output_bias.data[2] = 0.3
+        embeddings.output_bias.data[:, 2] = 0.3
         embeddings.positions.weight.data *= 5
         embeddings.vocabularies[:, :2] = embeddings.vocabularies[0, 5:10] = embeddings.vocabularies[1, 10:15] = False
         return model
@@ -67,6 +67,22 @@ def test_the_fast_search_honours_options_as_the_stock_one_does(talker, inputs, o
     model = talker()
     stock = model.generate(**inputs, **options, return_dict_in_generate=True).sequences
     assert unpadded(model.generate(**inputs, **options)) == unpadded(stock)
+
+
+@pytest.mark.parametrize("beams", [1, 3])
+@pytest.mark.parametrize("language", [{}, {"tgt_lang_ids": torch.ones(12, dtype=torch.long)}], ids=["mixed", "one"])
+def test_logits_in_blocks_of_rows_give_the_stock_result(talker, inputs, monkeypatch, beams, language):
+    monkeypatch.setattr(search, "CACHED_LOGITS", 250)
+    model, inputs = talker(), inputs | language
+    model.encoder.embeddings.output_bias.data[1, 20:] += 0.5
+    stock = model.generate(**inputs, num_beams=beams, return_dict_in_generate=True).sequences
+    assert unpadded(model.generate(**inputs, num_beams=beams)) == unpadded(stock)
+
+
+def test_generated_ids_can_be_trained_on(talker, inputs):
+    model = talker()
+    model(model.generate(**inputs, max_new_tokens=4), labels=torch.full((12, 4), 20)).loss.backward()
+    assert model.encoder.embeddings.tokens.weight.grad.any()
 
 
 def test_each_row_writes_only_its_own_language_when_sampling(talker, inputs):

@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> None:
     corpora = Corpora(mono, parallel, comparable, encoding=args.encoding, word_list=args.word_list)
     with tempfile.TemporaryDirectory() as cache:
         corpora.attach_pictures(args.images, args.features, Path(cache), args.backbone and feature_specs(args.backbone))
-        lexicon = corpora.induce_lexicon()
+        lexicon = corpora.lexicon
     table = io.StringIO()
     writer = csv.writer(table, delimiter="\t", lineterminator="\n")
     writer.writerow([*corpora.languages, "probability", "count"])

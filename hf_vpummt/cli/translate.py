@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--beams", metavar="N", type=positive, help="default: the model's own")
     add("--confidence", action="store_true", help="end each line with a tab and a confidence from 0 to 1")
     add("--device", help="default: a GPU if there is one")
-    add("--dtype", choices=["float32", "bfloat16"], help="default: the fastest")
+    add("--dtype", choices=["float32", "bfloat16", "int8"], help="default: the fastest")
     add_encoding_option(parser)
 
 

@@ -1,4 +1,4 @@
-"""How nearly each pair of sentences is a translation, by IBM Model 1 (Brown et al. 1993) over stems."""
+"""How nearly each pair of sentences is a translation: by IBM Model 1 (Brown et al. 1993), or by the lexicon."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,9 +9,11 @@ from torch.nn.functional import normalize, pad
 
 from ..data.batching import PAD, Sentences, length_batches
 from .analysis import Analysis
+from .induction import Lexicon
 
 ITERATIONS = 5
 TRAINING_PAIRS = 50_000
+LENIENCE = 0.1  # the temperature of the lexicon, high enough to let synonyms count
 NULL, FIRST_STEM = 0, 3  # Between them lie PAD and one id for all rare stems.
 
 
@@ -20,7 +22,7 @@ def pair_weights(analyses: Sequence[Analysis], pairs: np.ndarray, parallel: np.n
 
     Both directions count equally. The `parallel` pairs only help the aligner.
     """
-    sides = [Sentences(np.split(side.stem_ids + FIRST_STEM, side.lengths.cumsum()[:-1])) for side in analyses]
+    sides = list(map(_stems, analyses))
     training = np.concatenate([parallel, np.random.default_rng(0).permutation(pairs)])[:TRAINING_PAIRS]
     size, weights = max(map(len, analyses)) + FIRST_STEM, torch.zeros(len(pairs))
     for step in 1, -1:
@@ -29,6 +31,22 @@ def pair_weights(analyses: Sequence[Analysis], pairs: np.ndarray, parallel: np.n
             weights[rows] += table.take(cells).amax(1).sum(1) / is_word.sum(1)
     spread = weights.max() - weights.min()
     return (weights - weights.min()) / spread if spread else torch.ones_like(weights)
+
+
+def coverage(lexicon: Lexicon, pairs: np.ndarray) -> Tensor:
+    """The share of each sentence's information that has a counterpart in the other; the lesser of the two."""
+    analyses = lexicon.first, lexicon.second
+    sides, size = list(map(_stems, analyses)), max(map(len, analyses)) + FIRST_STEM
+    links, shares = torch.zeros(size, size), torch.ones(len(pairs))
+    known = links[FIRST_STEM:, FIRST_STEM:][: len(lexicon.first), : len(lexicon.second)]
+    known.copy_(lexicon.probabilities(LENIENCE).maximum(lexicon.flipped().probabilities(LENIENCE).T).sqrt())
+    for step, table in (1, links), (-1, links.T.contiguous()):
+        targets = sides[::step][1]
+        information = (len(targets) / (targets.token_counts(size) + 1)).log().clamp(min=0.1)
+        for rows, cells, is_word in _cells(sides[::step], pairs[:, ::step], size):
+            worth = information[cells[:, 0]] * is_word
+            shares[rows] = shares[rows].minimum((table.take(cells).amax(1) * worth).sum(1) / worth.sum(1))
+    return shares
 
 
 def translation_table(sides: Sequence[Sentences], pairs: np.ndarray, size: int) -> Tensor:
@@ -42,6 +60,10 @@ def translation_table(sides: Sequence[Sentences], pairs: np.ndarray, size: int) 
             counts.put_(cells, normalize(table.take(cells), p=1, dim=1), accumulate=True)
         table = normalize(counts, p=1, dim=1)
     return table
+
+
+def _stems(analysis: Analysis) -> Sentences:
+    return Sentences(np.split(analysis.stem_ids + FIRST_STEM, analysis.lengths.cumsum()[:-1]))
 
 
 def _cells(sides: Sequence[Sentences], pairs: np.ndarray, size: int) -> Iterator[tuple[Tensor, Tensor, Tensor]]:

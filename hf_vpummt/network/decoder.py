@@ -1,13 +1,21 @@
 """The decoder, which writes either language."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from torch import Tensor, nn
 from transformers import EncoderDecoderCache
-from transformers.modeling_outputs import BaseModelOutputWithPastAndCrossAttentions
 
 from ..configuration_vpummt import VPUMMTConfig
 from .layers import DecoderLayer, Memory, Packing, additive_mask, in_compute_dtype
+
+
+class Decoded(NamedTuple):
+    """Not a `ModelOutput`, which takes as long to build as a small layer takes to run."""
+
+    last_hidden_state: Tensor
+    hidden_states: tuple[Tensor, ...] | None = None
+    attentions: tuple[Tensor, ...] | None = None
+    cross_attentions: tuple[Tensor, ...] | None = None
 
 
 class VPUMMTDecoder(nn.Module):
@@ -25,7 +33,7 @@ class VPUMMTDecoder(nn.Module):
         wanted: Tensor | None = None,
         output_attentions: bool | None = False,
         output_hidden_states: bool | None = False,
-    ) -> BaseModelOutputWithPastAndCrossAttentions:
+    ) -> Decoded:
         """`mask`, [batch, 1, length, cached + length], says who sees whom. Positions not `wanted` may be skipped."""
         packing = Packing(embedded.shape[0], embedded.shape[1], wanted)
         hidden = packing.pack(in_compute_dtype(embedded))
@@ -36,7 +44,7 @@ class VPUMMTDecoder(nn.Module):
         for layer in self.layers:
             hidden = layer(hidden, packing, mask, memory, cache, attentions, cross_attentions)
             states += [hidden] if output_hidden_states else []
-        return BaseModelOutputWithPastAndCrossAttentions(
+        return Decoded(
             last_hidden_state=packing.unpack(self.norm(hidden)),
             hidden_states=tuple(map(packing.unpack, states)) if output_hidden_states else None,
             attentions=attentions and tuple(attentions),

@@ -1,6 +1,8 @@
 """The table of words, which is both the input and the output layer."""
 
 import math
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -22,20 +24,30 @@ class VPUMMTEmbeddings(nn.Module):
         self.positions = nn.Embedding(config.max_position_embeddings, config.d_model)
         self.languages = nn.Embedding(len(config.languages) + 1, config.d_model)  # The last is for pictures.
         self.scale = config.d_model**0.5
-        self.output_bias = nn.Parameter(torch.zeros(config.vocab_size))
+        self.output_bias = nn.Parameter(torch.zeros(len(config.languages), config.vocab_size))
         # The tokens that each language may write.
         self.vocabularies = nn.Buffer(torch.ones(len(config.languages), config.vocab_size, dtype=torch.bool))
+        self.int8_outputs: Sequence[Callable[[Tensor], Tensor]] = ()  # for each language, once quantized
 
-    def forward(self, input_ids: Tensor, lang_ids: Tensor, start: int = 0, step: int = 1) -> Tensor:
-        length, limit = input_ids.shape[1], self.positions.num_embeddings
-        if start + (length - 1) * step >= limit:
+    def forward(self, input_ids: Tensor, lang_ids: Tensor, start: int = 0, are_beams: bool = False) -> Tensor:
+        """Columns follow each other from position `start`, or all stand there if they `are_beams`."""
+        end, limit = start + (1 if are_beams else input_ids.shape[1]), self.positions.num_embeddings
+        if end > limit:
             raise InputError(f"A sentence is over the model's limit of {limit} tokens. Split it into shorter ones.")
-        positions = self.positions(start + step * torch.arange(length, device=input_ids.device))
+        positions = self.positions.weight[start:end]
         return (self.tokens(input_ids) + positions + self.languages(lang_ids)[:, None]) * self.scale
 
     def logits(self, hidden: Tensor, lang_ids: Tensor) -> Tensor:
-        logits = F.linear(hidden, self.tokens.weight, self.output_bias)
-        return logits.masked_fill(~self.vocabularies[lang_ids][:, None], -torch.inf)
+        logits = F.linear(hidden, self.tokens.weight)
+        return logits + self.output_bias.where(self.vocabularies, -torch.inf).to(logits.dtype)[lang_ids, None]
+
+    def output_layer(self, language: int) -> tuple[Tensor, Callable[[Tensor], Tensor]]:
+        """The tokens that a language may write, and the function that gives their logits."""
+        tokens = self.vocabularies[language].nonzero()[:, 0]
+        if self.int8_outputs:
+            return tokens, self.int8_outputs[language]
+        weight = self.tokens.weight if len(tokens) == self.tokens.num_embeddings else self.tokens(tokens)
+        return tokens, partial(F.linear, weight=weight, bias=self.output_bias[language, tokens])
 
     def label_losses(
         self, hidden: Tensor, labels: Tensor, lang_ids: Tensor, smoothing: float = 0.0, inclusion: Tensor | None = None
@@ -47,7 +59,7 @@ class VPUMMTEmbeddings(nn.Module):
         """
         losses = torch.zeros(labels.numel(), device=labels.device)
         for language in lang_ids.unique().tolist():
-            vocabulary, bias = self.vocabularies[language], self.output_bias.float()
+            vocabulary, bias = self.vocabularies[language], self.output_bias[language].float()
             if inclusion is not None:
                 vocabulary, bias = vocabulary & (inclusion > 0), bias - inclusion.log()
             chosen = (labels != IGNORED) & (lang_ids == language)[:, None]

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from transformers import EncoderDecoderCache
-from transformers.modeling_outputs import BaseModelOutputWithPastAndCrossAttentions
 
 from ..configuration_vpummt import VPUMMTConfig
+from .decoder import Decoded
 from .embeddings import VPUMMTEmbeddings, language_ids
 from .encoder import VPUMMTEncoderOutput
 from .fusion import PictureEmbedding
@@ -88,7 +88,7 @@ class RecurrentDecoder(nn.Module):
 
     def forward(
         self, embedded: Tensor, mask: Any, memory: Memory, cache: EncoderDecoderCache | None = None, **unused: Any
-    ) -> BaseModelOutputWithPastAndCrossAttentions:
+    ) -> Decoded:
         cut = [memory.states.shape[1] - self.regions]
         (words, regions), (word_mask, region_mask) = (x.tensor_split(cut, 1) for x in (memory.states, memory.present))
         if cache is not None and cache.get_seq_length():
@@ -109,7 +109,7 @@ class RecurrentDecoder(nn.Module):
             steps.append(torch.cat([state, word, *contexts], dim=1))
             if cache is not None:  # Stored as keys, so that beam search reorders them.
                 cache.self_attention_cache.update(state[:, None, None], state[:, None, None], 0)
-        return BaseModelOutputWithPastAndCrossAttentions(self.dropout(self.output(torch.stack(steps, 1)).tanh()))
+        return Decoded(self.dropout(self.output(torch.stack(steps, 1)).tanh()))
 
 
 def _mean(states: Tensor, mask: Tensor) -> Tensor:

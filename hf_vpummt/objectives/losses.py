@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from ..data.batching import PAD, Examples
+from ..data.batching import Examples
 from ..modeling_vpummt import VPUMMTForConditionalGeneration, VPUMMTForPreTraining
-from ..network.embeddings import IGNORED
 from ..vision.features import Picture
 from .noise import mask_regions, mask_words
 
@@ -26,9 +25,9 @@ def translation_losses(
     tensors = batch.sources, batch.source_langs, batch.targets, batch.objectives, batch.weights
     sources, source_langs, targets, made_by, weights = (tensor.to(model.device) for tensor in tensors)
     encoded = model.encoder(sources, src_lang_ids=source_langs, output_alignment_loss=True, **pictures)
-    labels, langs = targets.masked_fill(targets == PAD, IGNORED), torch.full_like(source_langs, lang)
+    langs = torch.full_like(source_langs, lang)
     inclusion = None if inclusion is None else inclusion.to(model.device)
-    per_row = model.label_losses(labels, langs, encoded, smoothing, inclusion).sum(1) * weights / mean_length
+    per_row = model.label_losses(targets, langs, encoded, smoothing, inclusion).sum(1) * weights / mean_length
     losses = {name: (per_row * (made_by == index)).sum() for index, name in enumerate(objectives)}
     if encoded.alignment_loss is not None:
         losses["alignment"] = model.config.alignment_weight * encoded.alignment_loss.sum()

@@ -129,7 +129,8 @@ class Corpora:
     def analyses(self) -> list[Analysis]:
         return [Analysis(captions.texts) for captions in self.train]
 
-    def induce_lexicon(self) -> Lexicon:
+    @cached_property
+    def lexicon(self) -> Lexicon:
         names, pairs = [captions.images for captions in self.train], np.concatenate([self.parallel, self.comparable])
         return induce_lexicon(self.analyses, names, self.store, pairs, self.word_list)
 

@@ -1,6 +1,5 @@
 """From corpora to batches: a round draws real sentences and lets each objective make their sources."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, get_args
@@ -10,7 +9,6 @@ import torch
 from torch import Tensor
 
 from ..data.batching import PAD, Examples, Sentences, shuffled_rows
-from ..lexicon.alignment import pair_weights
 from ..modeling_vpummt import VPUMMTForConditionalGeneration, VPUMMTForPreTraining
 from ..objectives.back_translation import back_translate
 from ..objectives.balance import rebalanced
@@ -22,8 +20,11 @@ from ..processing_vpummt import picture_inputs
 from ..tokenization_vpummt import VPUMMTTokenizer
 from ..vision.features import Picture, stack_pictures
 from .building import written_tokens
+from .comparable import choose_comparable
 from .corpora import Corpora
 from .recipe import Objective, Recipe, Stage
+
+FOREIGN_SHARE = 0.02
 
 
 class Curriculum:
@@ -48,6 +49,7 @@ class Curriculum:
         self.drawn: Counter[str] = Counter()  # how far each objective has read
         self.word_tables: list[WordTable] = []
         self.counts = torch.stack([side.token_counts(len(tokenizer)) for side in self.sentences])
+        self.rivals = self.counts  # how often the sampled softmax draws each token
         self.bias = torch.zeros(self.counts.shape)  # on the logits of back-translation into each language
         self.pretrainer = None
         if recipe.uses("masked"):
@@ -59,7 +61,7 @@ class Curriculum:
         embeddings = self.model.encoder.embeddings
         embeddings.vocabularies.logical_or_(written_tokens(self.tokenizer, self.sentences).to(self.model.device))
         if self.recipe.uses("word_by_word"):
-            lexicon = self.corpora.induce_lexicon()
+            lexicon = self.corpora.lexicon
             self.word_tables = [
                 WordTable(lexicon, self.tokenizer, self.sentences),
                 WordTable(lexicon.flipped(), self.tokenizer, self.sentences[::-1]),
@@ -69,10 +71,12 @@ class Curriculum:
             if self.recipe.literal_rate:
                 self.literals = Literals(self.tokenizer, self.corpora.analyses)
                 embeddings.vocabularies[:, self.literals.tokens] = True
-        if self.recipe.uses("comparable") and (self.recipe.sentence_weights or self.recipe.closest_pairs < 1):
-            self._weigh_comparable_pairs()
+        if self.recipe.uses("comparable"):
+            self._choose_comparable()
+        # A common word of the other language shares its translation's embedding, so it is a likely mistake.
+        self.rivals = self.counts + FOREIGN_SHARE * self.counts.flip(0) * embeddings.vocabularies.cpu()
         if is_new:
-            embeddings.output_bias.data.copy_((self.counts.amax(0) + 1).log() / 2)
+            embeddings.output_bias.data.copy_((self.counts + 1).log() / 2)
 
     def losses(self, stage: Stage, batch: Examples, lang: int) -> dict[str, Tensor]:
         """Summed over the batch's rows."""
@@ -81,7 +85,7 @@ class Curriculum:
             return masked_losses(self.pretrainer, batch, self.pictures(batch.images), recipe.mask_rate)
         pictures = self.picture_inputs(batch.images, noisy=True)
         samples = recipe.softmax_samples
-        inclusion = sample_vocabulary(batch.targets, self.counts[lang], samples) if samples else None
+        inclusion = sample_vocabulary(batch.targets, self.rivals[lang], samples) if samples else None
         settings = self.mean_lengths[lang], recipe.label_smoothing, inclusion
         return translation_losses(self.model, batch, lang, pictures, list(stage.objectives), *settings)
 
@@ -131,11 +135,14 @@ class Curriculum:
             self.bias[other] = rebalanced(self.bias[other], made, self.counts[other], ratio * int((ids != PAD).sum()))
         return made
 
-    def _weigh_comparable_pairs(self) -> None:
-        pairs = self.pairs["comparable"][0]
-        weights = pair_weights(self.corpora.analyses, pairs.numpy(), self.corpora.parallel)
-        kept = weights.topk(math.ceil(self.recipe.closest_pairs * len(pairs))).indices
-        self.pairs["comparable"] = pairs[kept], weights[kept] if self.recipe.sentence_weights else torch.ones(len(kept))
+    def _choose_comparable(self) -> None:
+        pairs, weights, kept = choose_comparable(self.corpora, self.pairs["comparable"][0], self.recipe)
+        self.pairs["comparable"] = pairs, weights
+        for lang, (sentences, is_kept) in enumerate(zip(self.sentences, kept, strict=True)):
+            self.usable[lang] = self.usable[lang][is_kept[self.usable[lang]]]
+            self.mean_lengths[lang] = float(sentences.lengths[is_kept].float().mean())
+            tokens = sentences.tokens[is_kept.repeat_interleave(sentences.lengths)]
+            self.counts[lang] = tokens.bincount(minlength=self.counts.shape[1])
 
     def _draw(self, objective: Objective, lang: int, count: int) -> Tensor:
         pool, key = self.pairs[objective][0] if objective in self.pairs else self.usable[lang], f"{objective}/{lang}"

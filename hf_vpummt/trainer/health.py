@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
+import numpy as np
 import torch
 from sacrebleu import BLEU, CHRF
 from torch import Tensor
@@ -34,14 +35,14 @@ class Checkup:
 def check_up(curriculum: Curriculum) -> Checkup:
     """`round_trip` is the BLEU, over tokens, of captions sent there and back. A faulty translation earns nothing."""
     corpora, tokenizer, checkup = curriculum.corpora, curriculum.tokenizer, Checkup()
-    counts = [side.token_counts(len(tokenizer)) / len(side.tokens) for side in curriculum.sentences]
+    rates = curriculum.counts / curriculum.counts.sum(1, keepdim=True)
     for lang, captions in enumerate(corpora.held_out):
         direction = f"{corpora.languages[lang]}-{corpora.languages[1 - lang]}"
         ids, translated = _translate(curriculum, captions, lang)
         # The way back is without pictures, or they could stand in for the translation.
-        returned = curriculum.back_translate(translated, 1 - lang, Sentences([[]] * len(ids)).images)
+        returned = curriculum.back_translate(translated, 1 - lang, np.full(len(ids), None))
         sources, outputs, returns = map(_ordinary, (ids, translated, returned))
-        faults = find_faults(sources, outputs, is_foreign=(counts[lang] > 10 * counts[1 - lang]).tolist())
+        faults = find_faults(sources, outputs, is_foreign=(rates[lang] > 10 * rates[1 - lang]).tolist())
         sound: list[list[int]] = [
             [] if any(found) else row for row, *found in zip(returns, *faults.values(), strict=True)
         ]

@@ -35,9 +35,8 @@ class MuonAdamW(torch.optim.AdamW):
         for shape, pairs in by_shape.items():
             for (weight, _), update in zip(pairs, orthogonalise(torch.stack([pair[1] for pair in pairs])), strict=True):
                 # Scaled like an Adam step, so that one learning rate serves both.
-                weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(
-                    update, alpha=0.2 * shape[1] ** 0.5 * group["lr"]
-                )
+                rate = 0.2 * shape[1] ** 0.5 * group["lr"]
+                weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(update, alpha=rate)
 
 
 def orthogonalise(matrices: Tensor) -> Tensor:

@@ -94,6 +94,7 @@ class Recipe(Settings):
     balance: bool = False
     literal_rate: Share = 0
     closest_pairs: Annotated[float, Field(gt=0, le=1)] = 1
+    matched_captions: PositiveInt | None = None
     sentence_weights: bool = False
     picture_dropout: Share = 0
     picture_noise: Annotated[float, Field(ge=0)] = 0

@@ -4,12 +4,15 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
+import torch
 
 from hf_vpummt.data.batching import Sentences
 from hf_vpummt.data.synthetic import COLOURS, SHAPES
-from hf_vpummt.lexicon.alignment import ITERATIONS, NULL, pair_weights, translation_table
+from hf_vpummt.lexicon.alignment import ITERATIONS, NULL, coverage, pair_weights, translation_table
 from hf_vpummt.lexicon.analysis import Analysis
+from hf_vpummt.lexicon.induction import Lexicon
 from hf_vpummt.lexicon.morphology import learn_stems
+from hf_vpummt.trainer.comparable import best_matched
 
 
 def right_colours(table):
@@ -64,3 +67,17 @@ def test_translations_weigh_more_than_chance_pairs(world):
     weights = pair_weights(analyses, np.concatenate([true, (true + np.array([0, 7])) % 40]), parallel=true.repeat(5, 0))
     assert (weights.min(), weights.max()) == (0, 1)
     assert weights[:40].mean() > weights[40:].mean() + 0.3
+
+
+def test_coverage_falls_when_either_sentence_says_more():
+    sentences, filler = ["red ball", "red ball on grass", "green tree"], ["sky"] * 50
+    first, second = Analysis(sentences * 3 + filler), Analysis([text.upper() for text in sentences] * 3 + filler)
+    lexicon = Lexicon(first, second, 3 * torch.eye(len(first)))
+    same, longer_second, longer_first, unrelated = coverage(lexicon, np.array([[0, 0], [0, 1], [1, 0], [0, 2]]))
+    assert (float(same), float(unrelated)) == pytest.approx((1, 0), abs=1e-3)
+    assert 0.3 < longer_first == longer_second < 0.5
+
+
+def test_the_best_matched_captions_stay_with_those_that_have_no_partner():
+    rows, closeness = torch.tensor([0, 0, 1, 3]), torch.tensor([0.1, 0.9, 0.0, 0.5])
+    assert best_matched(5, rows, closeness, count=2).tolist() == [True, False, True, True, True]

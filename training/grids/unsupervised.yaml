@@ -1,7 +1,8 @@
 # The default recipe on unpaired halves. Data: `vpummt prepare multi30k`.
 all: {languages: [en, ug], minutes: 15}
 rows:
-  en-ug: {}
+  en-ug: {minutes: 45}
+  en-ug-seed-42: {}
   en-ug-seed-1: {seed: 1}
   en-ug-seed-2: {seed: 2}
   zh-ug: {languages: [zh, ug]}

@@ -89,7 +89,7 @@ class Multi30k:
 
 def _in_japanese_style(text: str) -> str:
     """The machine translations have English punctuation, and spaces between phrases."""
-    return _ASCII_STOP.sub(lambda stop: "。" if stop[0] == "." else "、", _STRAY_SPACE.sub("", text))
+    return _STRAY_SPACE.sub("", _ASCII_STOP.sub(lambda stop: "。" if stop[0] == "." else "、", text))
 
 
 def _aligned(repository: Repository, path: str, pictures: list[str]) -> list[str]:

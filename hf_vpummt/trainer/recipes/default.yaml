@@ -16,11 +16,11 @@ stages:
   - name: warm start
     share: 0.18
     objectives: {word_by_word: 1}
-    pairs: {parallel: 1, comparable: 0.5}
+    pairs: {parallel: 0.9, comparable: 0.5}
   - name: back-translation
     share: 0.32
     objectives: {back_translation: 0.7, word_by_word: 0.3}
-    pairs: {parallel: 1}
+    pairs: {parallel: 1, comparable: 0.25}
   - name: refinement
     share: 0.5
     objectives: {back_translation: 1}
@@ -38,12 +38,13 @@ max_grad_norm: 1
 label_smoothing: 0.1
 softmax_samples: 384
 noise:
-  denoising: {shuffle: 3, drop: 0.1, blank: 0.1}
+  denoising: {shuffle: 3, drop: 0.1, blank: 0.1} # for recipes that add it
   word_by_word: {shuffle: 1.5, drop: 0.05}
 temperature: 0.3
 balance: true
 literal_rate: 0.05
-closest_pairs: 0.2
+closest_pairs: 0.05
+matched_captions: 40000
 picture_dropout: 0.3
 picture_noise: 0.5
 num_beams: 4
