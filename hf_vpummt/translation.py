@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import islice, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from transformers import LogitsProcessorList
 
 from .configuration_vpummt import VPUMMTConfig
-from .copying import mend_copies
+from .copying import NumberPush, count_numbers, mend_copies
 from .data.batching import PAD, Sentences, length_batches
 from .data.lines import MAX_LINE_CHARACTERS
 from .errors import InputError
@@ -26,6 +28,7 @@ from .vision.features import Picture, stack_pictures
 CHUNK_LINES = 2048  # are read, sorted by length and translated at a time
 LONGEST_SENTENCE = 64  # tokens
 DOUBTFUL = 0.03
+NUMBER_PUSHES, SECOND_BEAMS = (2.0, 4.0), 6  # for the searches after a lost number
 INT8_WIDTH = 384  # For a narrower model, int8 pays only in large batches.
 
 
@@ -122,19 +125,14 @@ class Translator:
     ) -> list[Translation]:
         ids, owners = self._split([text for text, _ in chunk])
         sources = Sentences(ids)
-        outputs: list[list[int]] = [[] for _ in ids]
         by_line = self.processor.encode_pictures([image for _, image in chunk])
         pictures = [by_line[line] for line in owners]
-        beams = options.get("num_beams") or self.model.generation_config.num_beams or 1
-        for rows in self._batches(sources, pictures, beams):
-            inputs = self._inputs(sources, rows, direction[0], pictures)
-            target_langs = torch.full_like(inputs["src_lang_ids"], direction[1])
-            generated = self.model.generate(**inputs, tgt_lang_ids=target_langs, **options)
-            for row, tokens in zip(rows.tolist(), generated[:, 1:].tolist(), strict=True):
-                outputs[row] = [token for token in tokens if token != PAD]
+        outputs = [best for (best,) in self._generate(sources, pictures, direction, options)]
+        for push in NUMBER_PUSHES:
+            self._recover_numbers(ids, outputs, pictures, direction, options, push)
 
         texts: list[list[str]] = [[] for _ in chunk]
-        for line, text in zip(owners, self.tokenizer.backend_tokenizer.decode_batch(outputs), strict=True):
+        for line, text in zip(owners, self._decode(outputs), strict=True):
             texts[line].append(clean_text(text))
         confidences: list[float | None] = [1.0 if confidence else None] * len(chunk)
         if confidence and ids:
@@ -146,6 +144,53 @@ class Translator:
             for (line, _), parts in zip(chunk, texts, strict=True)
         )
         return list(map(Translation, mended, confidences))
+
+    def _generate(
+        self,
+        sources: Sentences,
+        pictures: Sequence[Picture | None],
+        direction: tuple[int, int],
+        options: dict[str, Any],
+    ) -> list[list[list[int]]]:
+        """For each sentence, the ids of each sequence that `generate` returns."""
+        outputs: list[list[list[int]]] = [[] for _ in pictures]
+        beams = options.get("num_beams") or self.model.generation_config.num_beams or 1
+        for rows in self._batches(sources, pictures, beams):
+            inputs = self._inputs(sources, rows, direction[0], pictures)
+            target_langs = torch.full_like(inputs["src_lang_ids"], direction[1])
+            generated = self.model.generate(**inputs, tgt_lang_ids=target_langs, **options)[:, 1:]
+            for row, sequences in zip(rows.tolist(), generated.unflatten(0, (len(rows), -1)).tolist(), strict=True):
+                outputs[row] = [[token for token in tokens if token != PAD] for tokens in sequences]
+        return outputs
+
+    def _recover_numbers(
+        self,
+        ids: list[list[int]],
+        outputs: list[list[int]],
+        pictures: Sequence[Picture | None],
+        direction: tuple[int, int],
+        options: dict[str, Any],
+        push: float,
+    ) -> None:
+        """Where an output has lost a number, search again with a `push` on digits, for one that has them all."""
+        wanted, found = (list(map(count_numbers, self._decode(rows))) for rows in (ids, outputs))
+        if not (rows := [row for row in range(len(ids)) if found[row] < wanted[row]]):
+            return
+        rules = LogitsProcessorList([*options.get("logits_processor", []), NumberPush(self._is_digit, push)])
+        options = options | {"num_beams": SECOND_BEAMS, "num_return_sequences": SECOND_BEAMS, "logits_processor": rules}
+        sources, pictures = Sentences([ids[row] for row in rows]), [pictures[row] for row in rows]
+        for row, choices in zip(rows, self._generate(sources, pictures, direction, options), strict=True):
+            counts = list(map(count_numbers, self._decode(choices)))
+            if wanted[row] in counts:
+                outputs[row] = choices[counts.index(wanted[row])]
+
+    @cached_property
+    def _is_digit(self) -> Tensor:
+        pieces = self.tokenizer.convert_ids_to_tokens(range(len(self.tokenizer)))
+        return torch.tensor([piece.strip().isdecimal() for piece in pieces])
+
+    def _decode(self, rows: list[list[int]]) -> list[str]:
+        return self.tokenizer.backend_tokenizer.decode_batch(rows)
 
     def _is_unknown(self, word: str) -> bool:
         """Whether the tokenizer has to spell it out, in three pieces or more."""

@@ -1,7 +1,6 @@
 """The Python examples of the manual run."""
 
 import re
-import shutil
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -26,10 +25,8 @@ def test_links_between_pages_lead_somewhere():
             assert (page.parent / target).exists(), f"{page.name}: {target}"
 
 
-def test_the_readme(trained, world, tmp_path, monkeypatch, capsys):
-    shutil.copytree(trained, tmp_path / "runs/en-ug")
-    shutil.copy(world.pictures / "en-0.png", tmp_path / "dog.jpg")
-    monkeypatch.chdir(tmp_path)
+def test_the_readme_prints_what_it_shows(monkeypatch, capsys):
+    monkeypatch.chdir(ROOT)
     (example,) = examples("README.md")
     exec(example, {})
-    assert re.search("[ა-ჰ]", capsys.readouterr().out)  # the demo's invented language
+    assert f"# {capsys.readouterr().out}" in example

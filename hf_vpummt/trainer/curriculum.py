@@ -10,6 +10,7 @@ from torch import Tensor
 
 from ..data.batching import PAD, Examples, Sentences, shuffled_rows
 from ..modeling_vpummt import VPUMMTForConditionalGeneration, VPUMMTForPreTraining
+from ..network.layers import DecoderLayer, EncoderLayer
 from ..objectives.back_translation import back_translate
 from ..objectives.balance import rebalanced
 from ..objectives.literals import Literals
@@ -25,6 +26,7 @@ from .corpora import Corpora
 from .recipe import Objective, Recipe, Stage
 
 FOREIGN_SHARE = 0.02
+MOST_DROPOUT = 0.3
 
 
 class Curriculum:
@@ -102,6 +104,7 @@ class Curriculum:
         self, stage: Stage, steps: int, batch_size: int, rank: int = 0, ranks: int = 1
     ) -> list[list[Examples]]:
         """For each step, one batch in each language. An objective's weight sets its share of the rows."""
+        self._raise_dropout()
         per_language = []
         for lang in 0, 1:
             parts = []
@@ -134,6 +137,15 @@ class Curriculum:
         if self.recipe.balance:
             self.bias[other] = rebalanced(self.bias[other], made, self.counts[other], ratio * int((ids != PAD).sum()))
         return made
+
+    def _raise_dropout(self) -> None:
+        """A model that has read the captions often starts to recite them in place of translating."""
+        epochs = self.drawn.total() / sum(map(len, self.usable))
+        for module in self.model.modules():
+            if isinstance(module, EncoderLayer | DecoderLayer):
+                module.dropout = max(
+                    self.model.config.dropout, min(MOST_DROPOUT, self.recipe.dropout_per_epoch * epochs)
+                )
 
     def _choose_comparable(self) -> None:
         pairs, weights, kept = choose_comparable(self.corpora, self.pairs["comparable"][0], self.recipe)

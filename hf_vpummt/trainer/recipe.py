@@ -86,6 +86,7 @@ class Recipe(Settings):
     warmup_steps: PositiveInt = 4000
     weight_decay: Annotated[float, Field(ge=0)] = 0
     max_grad_norm: PositiveFloat = 5
+    dropout_per_epoch: Share = 0
     label_smoothing: Share = 0
     mask_rate: Share = 0.15
     noise: dict[Objective, Noise] = {}

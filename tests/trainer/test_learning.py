@@ -75,6 +75,15 @@ def test_every_recipe_runs_each_of_its_stages(world, tmp_path, recipe):
     assert len(list(Translator.from_pretrained(tmp_path).translate(["A red ball."], num_beams=2))) == 1
 
 
+def test_dropout_rises_with_the_passes_over_the_captions(world, tmp_path):
+    settings = {"base": "demo", "model": TINY, "dropout_per_epoch": 1, "steps_per_round": 1}
+    trainer = world.trainer(tmp_path, 8, recipe=settings)
+    trainer.train()
+    passes = 7 * 32 / len(trainer.corpora.train[0])  # before the last step
+    assert 0.05 < passes < 0.3
+    assert trainer.model.decoder.layers[0].dropout == pytest.approx(passes, rel=0.05)
+
+
 def test_a_collapsed_run_says_so(world, tmp_path, caplog):
     world.trainer(tmp_path, 3, learning_rate=1e-6).train()
     assert "has collapsed" in caplog.text

@@ -2,5 +2,5 @@
 all: {languages: [en, ug], minutes: 20, mono: false, parallel: true}
 rows:
   en-ug-300-pairs: {minutes: 15, mono: true, parallel: 300}
-  en-ug: {}
+  en-ug: {minutes: 25}
   zh-ug: {languages: [zh, ug]}

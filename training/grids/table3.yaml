@@ -1,5 +1,5 @@
 # Table 3 of Tayir et al. (2024): how the picture enters the model. Every row's lexicon uses the pictures.
-all: {languages: [en, ug], minutes: 5}
+all: {languages: [en, ug], minutes: 4}
 rows:
   none: {recipe: {model: {use_concatenation: false, use_gate: false, use_alignment: false}}}
   concatenation: {recipe: {model: {use_concatenation: true, use_gate: false, use_alignment: false}}}

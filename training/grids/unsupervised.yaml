@@ -1,7 +1,7 @@
 # The default recipe on unpaired halves. Data: `vpummt prepare multi30k`.
 all: {languages: [en, ug], minutes: 15}
 rows:
-  en-ug: {minutes: 45}
+  en-ug: {minutes: 45} # The recipe ends sooner.
   en-ug-seed-42: {}
   en-ug-seed-1: {seed: 1}
   en-ug-seed-2: {seed: 2}

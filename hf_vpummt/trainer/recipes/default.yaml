@@ -25,7 +25,7 @@ stages:
     share: 0.5
     objectives: {back_translation: 1}
     pairs: {parallel: 1}
-epochs: 25
+epochs: 12
 min_steps: 1000
 batch_size: 64
 steps_per_round: 8
@@ -35,6 +35,7 @@ schedule: linear
 warmup_steps: 20
 weight_decay: 0.05
 max_grad_norm: 1
+dropout_per_epoch: 0.018
 label_smoothing: 0.1
 softmax_samples: 384
 noise:

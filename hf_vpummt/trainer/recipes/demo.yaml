@@ -5,3 +5,4 @@ epochs: 1
 min_steps: 500
 learning_rate: 6.0e-3
 batch_size: 32
+dropout_per_epoch: 0
