@@ -41,6 +41,14 @@ def test_it_reads_a_picture(translator):
     assert "ئىت" in next(translator.translate("Two dogs are running on the beach.", images=[picture])).text
 
 
+def test_bfloat16_gives_the_same_translation_confidence_and_gates(translator):
+    halved, text = Translator.from_pretrained(SHIPPED, "cpu", "bfloat16"), "Two children are playing in the snow."
+    (expected,), (found,) = (each.translate(text, confidence=True) for each in (translator, halved))
+    assert found == (expected.text, pytest.approx(expected.confidence, abs=0.03))
+    picture = plain_rows(torch.ones(10, 384), torch.zeros(10, 4))
+    assert halved.look(text, "en", picture).gate == pytest.approx(translator.look(text, "en", picture).gate, abs=0.02)
+
+
 def test_a_number_that_the_model_drops_is_recovered(translator):
     texts = [f"A runner wearing number {number} crosses the finish line." for number in (66, 750)]
     generated = translator.model.generate(**translator.processor(texts))

@@ -67,7 +67,7 @@ class VPUMMTEmbeddings(nn.Module):
             ids = labels.clamp(min=0)
             targets = (vocabulary.cumsum(0) - 1)[ids].masked_fill(~(chosen & vocabulary[ids]), IGNORED)
             tokens = vocabulary.nonzero()[:, 0]
-            logits = F.linear(packing.pack(hidden), self.tokens(tokens), bias[tokens])
+            logits = F.linear(packing.pack(hidden), self.tokens(tokens), bias[tokens].to(self.output_bias.dtype))
             loss = F.cross_entropy(
                 logits.float(), packing.pack(targets)[:, 0], reduction="none", label_smoothing=smoothing
             )
