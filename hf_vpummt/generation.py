@@ -1,10 +1,11 @@
 """`generate` for the translator: languages by name, a length limit from the source, and the fast searches."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from transformers import GenerationConfig, GenerationMixin, StoppingCriteria, StoppingCriteriaList
 
 from .languages import direction_ids
@@ -17,6 +18,19 @@ _FAST_OPTIONS = {"num_beams", "length_penalty", "num_return_sequences"}
 _FAST_OPTIONS |= {"max_length", "max_new_tokens", "min_length", "min_new_tokens"}
 _TOKEN_IDS = {"bos_token_id", "eos_token_id", "pad_token_id", "decoder_start_token_id"}
 _HARMLESS = {"use_cache": True, "do_sample": False, "output_attentions": False, "output_hidden_states": False}
+
+
+@contextmanager
+def evaluating(model: nn.Module) -> Iterator[None]:
+    """Without dropout. A model that is not training is left alone, so other threads may be using it."""
+    was_training = model.training
+    try:
+        if was_training:
+            model.eval()
+        yield
+    finally:
+        if was_training:
+            model.train()
 
 
 class RowLimits(StoppingCriteria):
@@ -60,14 +74,8 @@ class VPUMMTGenerationMixin(GenerationMixin):
             kwargs["stopping_criteria"] = StoppingCriteriaList(rules)
             kwargs["max_new_tokens"] = int(limits.max())
 
-        was_training = self.training
-        try:
-            if was_training:
-                self.eval()
+        with evaluating(self):
             return super().generate(inputs, generation_config, *args, **kwargs)
-        finally:
-            if was_training:
-                self.train()
 
     @torch.no_grad()
     def search(

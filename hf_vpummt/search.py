@@ -13,6 +13,7 @@ from transformers import Cache, DynamicCache, EncoderDecoderCache
 from transformers.cache_utils import DynamicLayer
 
 from .network.layers import Memory
+from .randomness import generator
 
 NEVER = -1e9
 BLOCK = 64
@@ -117,7 +118,7 @@ def greedy_search(stepper: Stepper, start: Tensor, temperature: float = 0.0) -> 
         is_open, last = state
         logits, choices = stepper.step(last[:, None], SAMPLED_FROM if temperature else 1)
         if temperature:
-            choices = choices.gather(1, (logits / temperature).softmax(-1).multinomial(1))
+            choices = choices.gather(1, (logits / temperature).softmax(-1).multinomial(1, generator=generator.get()))
         last = stepper.tokens[choices[:, 0]]
         output[stepper.rows, stepper.position] = last.where(is_open, stepper.pad_id)
         state = stepper.drop_finished(is_open & (last != stepper.eos_id) & (stepper.position < stepper.limits), last)

@@ -24,6 +24,7 @@ from .processing_vpummt import VPUMMTProcessor, picture_inputs
 from .sentences import join_sentences, split_sentences, split_until
 from .text import clean_text
 from .vision.features import Picture, stack_pictures
+from .workers import side_by_side
 
 CHUNK_LINES = 2048  # are read, sorted by length and translated at a time
 LONGEST_SENTENCE = 64  # tokens
@@ -155,12 +156,15 @@ class Translator:
         """For each sentence, the ids of each sequence that `generate` returns."""
         outputs: list[list[list[int]]] = [[] for _ in pictures]
         beams = options.get("num_beams") or self.model.generation_config.num_beams or 1
-        for rows in self._batches(sources, pictures, beams):
+
+        def generate(rows: Tensor) -> None:
             inputs = self._inputs(sources, rows, direction[0], pictures)
             target_langs = torch.full_like(inputs["src_lang_ids"], direction[1])
             generated = self.model.generate(**inputs, tgt_lang_ids=target_langs, **options)[:, 1:]
             for row, sequences in zip(rows.tolist(), generated.unflatten(0, (len(rows), -1)).tolist(), strict=True):
                 outputs[row] = [[token for token in tokens if token != PAD] for tokens in sequences]
+
+        side_by_side(generate, self._batches(sources, pictures, beams), self.model.device)
         return outputs
 
     def _recover_numbers(
@@ -214,11 +218,14 @@ class Translator:
         self, sources: Sentences, targets: Sentences, direction: tuple[int, int], pictures: Sequence[Picture | None]
     ) -> Tensor:
         totals = torch.zeros(len(sources))
-        for rows in self._batches(sources, pictures, cost=8):
+
+        def score(rows: Tensor) -> None:
             encoded = self.model.encoder(**self._inputs(sources, rows, direction[0], pictures))
             ids = targets.padded(rows).to(self.model.device)
             losses = self.model.label_losses(ids, torch.full_like(ids[:, 0], direction[1]), encoded)
             totals[rows] = -losses.sum(1).cpu()
+
+        side_by_side(score, self._batches(sources, pictures, cost=8), self.model.device)
         return totals
 
     def _batches(self, sentences: Sentences, pictures: Sequence[Picture | None], cost: int) -> list[Tensor]:

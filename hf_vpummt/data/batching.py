@@ -75,10 +75,9 @@ class Examples:
         return [self[rows] for rows in torch.arange(len(self)).tensor_split(count)] if count > 1 else [self]
 
     def in_batches(self, count: int) -> list["Examples"]:
-        """Batches of similar lengths, in random order."""
+        """Batches of similar lengths, the shortest first."""
         lengths = (self.targets != PAD).sum(1) * (1 + 0.15 * torch.randn(len(self)))
-        batches = lengths.argsort().tensor_split(count)
-        return [self[batches[index]] for index in torch.randperm(count)]
+        return [self[rows] for rows in lengths.argsort().tensor_split(count)]
 
 
 def trim(ids: Tensor) -> Tensor:

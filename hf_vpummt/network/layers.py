@@ -1,5 +1,7 @@
 """Pre-norm Transformer layers that do no work on padding."""
 
+from contextlib import nullcontext
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -7,6 +9,7 @@ from transformers import Cache, EncoderDecoderCache
 from transformers.activations import ACT2FN
 
 from ..configuration_vpummt import VPUMMTConfig
+from ..randomness import generator
 
 PACKING_MULTIPLE = 32  # CPU kernels are compiled for each shape, so keep the shapes few.
 
@@ -17,9 +20,9 @@ class Packing:
     def __init__(self, batch: int, length: int, mask: Tensor | None = None) -> None:
         self.batch, self.length, self.index = batch, length, None
         if mask is not None:
-            kept = -(-int(mask.sum()) // PACKING_MULTIPLE) * PACKING_MULTIPLE
-            if kept < 0.9 * batch * length:
-                self.index = mask.flatten().argsort(descending=True, stable=True)[:kept]
+            size = -(-int(mask.sum()) // PACKING_MULTIPLE) * PACKING_MULTIPLE
+            if size < 0.9 * batch * length:
+                self.index = mask.flatten().argsort(descending=True, stable=True)[:size]
 
     def pack(self, padded: Tensor) -> Tensor:
         flat = padded.reshape(self.batch * self.length, -1)
@@ -42,12 +45,15 @@ def in_compute_dtype(hidden: Tensor) -> Tensor:
 
 
 def add_dropped(residual: Tensor, update: Tensor, rate: float) -> Tensor:
-    """`residual + dropout(update)`. One draw decides four elements, as drawing is the slow part on a CPU."""
-    if not rate:
-        return residual + update
-    draws = torch.empty(-(-update.numel() // 4), dtype=torch.int64, device=update.device).random_(-(2**63), None)
-    keep = draws.view(torch.int16)[: update.numel()].view_as(update) >= int(rate * 2**16) - 2**15
-    return torch.addcmul(residual, update, keep.to(update.dtype), value=1 / (1 - rate))
+    """`residual + dropout(update)`."""
+    return torch.addcmul(residual, update, kept(update, rate), value=1 / (1 - rate)) if rate else residual + update
+
+
+def kept(values: Tensor, rate: float) -> Tensor:
+    """Dropout's zeros and ones. One draw decides four elements, as drawing is the slow part on a CPU."""
+    draws = torch.empty(-(-values.numel() // 4), dtype=torch.int64, device=values.device)
+    draws = draws.random_(-(2**63), None, generator=generator.get()).view(torch.int16)
+    return (draws[: values.numel()].view_as(values) >= int(rate * 2**16) - 2**15).to(values.dtype)
 
 
 class Attention(nn.Module):
@@ -59,19 +65,22 @@ class Attention(nn.Module):
 
     def split_heads(self, projected: Tensor, packing: Packing) -> tuple[Tensor, ...]:
         """[tokens, parts * dim] to parts of [batch, heads, length, head_dim]."""
-        parts = packing.unpack(projected).unflatten(-1, (-1, self.heads, self.head_dim)).unbind(2)
-        return tuple(part.transpose(1, 2) for part in parts)
+        parts = packing.unpack(projected).view(packing.batch, packing.length, -1, self.heads, self.head_dim)
+        parts = parts.permute(2, 0, 3, 1, 4)
+        if parts.is_cpu:  # where products this small are slow in low precision
+            parts = (parts.float() if parts.itemsize < 4 else parts).contiguous()
+        return parts.unbind()
 
     def attend(
         self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, packing: Packing, record: list | None
     ) -> Tensor:
-        if record is not None:
-            scores = query @ key.mT * self.head_dim**-0.5
-            record.append((scores if mask is None else scores + mask).softmax(-1))
-        if query.is_cpu and query.requires_grad:  # The CPU's backward pass is very slow in low precision.
-            with torch.autocast("cpu", enabled=False):
-                mask = None if mask is None else mask.float()
-                mixed = F.scaled_dot_product_attention(query.float(), key.float(), value.float(), mask).to(query.dtype)
+        if query.is_cpu or record is not None:  # On sentences, the CPU's fused attention is 2 to 8 times slower.
+            with torch.autocast("cpu", enabled=False) if torch.is_autocast_enabled("cpu") else nullcontext():
+                scores, scale = query @ key.mT, self.head_dim**-0.5
+                weights = (scores * scale if mask is None else torch.add(mask, scores, alpha=scale)).softmax(-1)
+                mixed = (weights @ value).to(self.norm.weight.dtype)
+            if record is not None:
+                record.append(weights)
         else:
             mixed = F.scaled_dot_product_attention(query, key, value, mask)
         return self.out_proj(packing.pack(mixed.transpose(1, 2)))

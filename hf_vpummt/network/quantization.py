@@ -23,7 +23,7 @@ class Int8Product:
 
     def __call__(self, inputs: Tensor) -> Tensor:
         steps = _peaks(inputs).div_(INPUT_LEVELS)
-        levels = torch.addcdiv(self.shift, inputs, steps).to(torch.uint8)
+        levels = torch.from_numpy(inputs.div(steps).add_(self.shift).numpy().astype("uint8"))  # Torch's cast is slow.
         weights = self.packed, self.scales, self.zero_points, self.offsets
         outputs = torch.ops.onednn.qlinear_pointwise.default(
             levels, 1.0, 0, *weights, 1.0, 0, torch.float, "none", [], ""

@@ -12,11 +12,18 @@ from .decoder import Decoded
 from .embeddings import VPUMMTEmbeddings, language_ids
 from .encoder import VPUMMTEncoderOutput
 from .fusion import PictureEmbedding
-from .layers import Memory, additive_mask
+from .layers import Memory, additive_mask, kept
 
 
 def _regions(config: VPUMMTConfig) -> int:
     return sum(spec.count for spec in config.feature_specs) if config.uses_pictures else 0
+
+
+class Dropout(nn.Dropout):
+    """Repeatable in jobs that run side by side."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        return input * kept(input, self.p) / (1 - self.p) if self.training else input
 
 
 class RecurrentEncoder(nn.Module):
@@ -31,7 +38,7 @@ class RecurrentEncoder(nn.Module):
         self.embeddings = VPUMMTEmbeddings(config)
         self.pictures = PictureEmbedding(config) if config.uses_pictures else None
         self.gru = nn.GRU(config.d_model, config.d_model // 2, batch_first=True, bidirectional=True)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
     def forward(
         self,
@@ -84,7 +91,7 @@ class RecurrentDecoder(nn.Module):
         self.region_gate = nn.Linear(width, 1) if is_doubly_attentive else None
         self.update = nn.GRUCell((1 + is_doubly_attentive) * width, width)
         self.output = nn.Linear((3 + is_doubly_attentive) * width, width)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
     def forward(
         self, embedded: Tensor, mask: Any, memory: Memory, cache: EncoderDecoderCache | None = None, **unused: Any

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from ..data.batching import EOS, PAD, stack_padded, trim
+from ..generation import evaluating
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
 
 GENERATION_ROWS = 256
@@ -25,16 +26,15 @@ def back_translate(
 
     A translation is cut at 1.3 times its expected length plus 5.
     """
-    was_training, lengths = model.training, (ids != PAD).sum(1)
+    lengths = (ids != PAD).sum(1)
     order, parts = lengths.argsort(stable=True), []
-    model.eval()
     for rows in order.tensor_split(-(-len(ids) // GENERATION_ROWS)):
         sources = trim(ids[rows]).to(model.device)
         langs = torch.full_like(sources[:, 0], lang)
         limits = (1.3 * length_ratio * lengths[rows] + 5).long().clamp(max=model.config.max_position_embeddings - 1)
-        encoded = model.encoder(sources, src_lang_ids=langs, **pictures(rows))
-        parts.append(model.search(encoded, 1 - langs, limits.to(model.device), temperature, bias).cpu())
-    model.train(was_training)
+        with evaluating(model):
+            encoded = model.encoder(sources, src_lang_ids=langs, **pictures(rows))
+            parts.append(model.search(encoded, 1 - langs, limits.to(model.device), temperature, bias).cpu())
     return _ending_in_eos(stack_padded(parts)[order.argsort()])
 
 

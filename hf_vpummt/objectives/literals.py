@@ -9,6 +9,7 @@ from torch import Tensor
 
 from ..data.batching import PAD, Sentences, stack_padded
 from ..lexicon.analysis import Analysis
+from ..randomness import integers, uniform
 from ..tokenization_vpummt import VPUMMTTokenizer
 from .word_by_word import WordTable
 
@@ -32,16 +33,16 @@ class Literals:
     def insert(self, sources: Tensor, targets: Tensor, table: WordTable, rate: float, limit: int) -> list[Tensor]:
         """In a share of the pairs, put the same literal before, or in place of, a word and its translation."""
         has_room = torch.maximum((sources != PAD).sum(1), (targets != PAD).sum(1)) + LONGEST <= limit
-        rows = ((torch.rand(len(targets)) < rate) & has_room).nonzero()[:, 0]
+        rows = ((uniform([len(targets)]) < rate) & has_room).nonzero()[:, 0]
         # [rows, target places, source places]
         anchors = (table.candidates[targets[rows], :1] == sources[rows, None]) & table.known[targets[rows], None]
         anchors &= (anchors.sum(1, keepdim=True) == 1) & (anchors.sum(2, keepdim=True) == 1)
         rows, anchors = rows[anchors.any((1, 2))], anchors[anchors.any((1, 2))]
         if not len(rows):
             return [sources, targets]
-        chosen = (anchors * (1 + torch.rand(anchors.shape))).flatten(1).argmax(1)
-        literals = [self.pool[index] for index in torch.randint(len(self.pool), rows.shape).tolist()]
-        replaced = torch.randint(2, rows.shape).tolist()
+        chosen = (anchors * (1 + uniform(anchors.shape))).flatten(1).argmax(1)
+        literals = [self.pool[index] for index in integers(len(self.pool), rows.shape).tolist()]
+        replaced = integers(2, rows.shape).tolist()
         changed = []
         for ids, places in (sources, chosen % sources.shape[1]), (targets, chosen // sources.shape[1]):
             edits = zip(ids[rows].tolist(), places.tolist(), literals, replaced, strict=True)

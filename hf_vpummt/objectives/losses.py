@@ -7,6 +7,7 @@ from torch import Tensor
 
 from ..data.batching import Examples
 from ..modeling_vpummt import VPUMMTForConditionalGeneration, VPUMMTForPreTraining
+from ..randomness import uniform
 from ..vision.features import Picture
 from .noise import mask_regions, mask_words
 
@@ -41,7 +42,7 @@ def sample_vocabulary(targets: Tensor, counts: Tensor, samples: int) -> Tensor:
     their scores over their chances estimates the whole denominator without bias.
     """
     weights = (counts + 0.1).index_fill(0, targets.flatten(), torch.inf)
-    priorities = weights / (1 - torch.rand(len(weights)))
+    priorities = weights / (1 - uniform(weights.shape))
     size = -(-(int(weights.isinf().sum()) + samples) // 128) * 128  # few shapes
     if size >= len(weights):
         return torch.ones_like(weights)

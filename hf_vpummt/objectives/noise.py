@@ -5,14 +5,15 @@ from torch import Tensor
 
 from ..data.batching import FIRST_ORDINARY, MASK, PAD, compact
 from ..network.embeddings import IGNORED
+from ..randomness import integers, normal, uniform
 from ..vision.features import Picture
 
 
 def add_noise(ids: Tensor, shuffle: float, drop: float, blank: float) -> Tensor:
     """N(x) of Eq 8: move each token fewer than `shuffle` places, drop some and blank others. EOS stays last."""
     ordinary = ids >= FIRST_ORDINARY
-    places = torch.arange(ids.shape[1]) + shuffle * torch.rand(ids.shape).where(ordinary, 1.0)
-    ids, chance = ids.gather(1, places.argsort(dim=1, stable=True)), torch.rand(ids.shape)
+    places = torch.arange(ids.shape[1]) + shuffle * uniform(ids.shape).where(ordinary, 1.0)
+    ids, chance = ids.gather(1, places.argsort(dim=1, stable=True)), uniform(ids.shape)
     chance[:, 0].clamp_(min=drop)  # Something must be left.
     return compact(
         ids.masked_fill(ordinary & (chance < drop + blank), MASK).masked_fill(ordinary & (chance < drop), PAD)
@@ -42,14 +43,14 @@ def mask_regions(pictures: Picture, rate: float) -> dict[str, Tensor]:
 def blur(pictures: Picture, amount: float) -> Picture:
     """Add noise in proportion to each row, so that a caption cannot be memorised by its picture."""
     scale = amount * pictures.features.square().mean(-1, keepdim=True).sqrt()
-    return pictures._replace(features=pictures.features + scale * torch.randn_like(pictures.features))
+    return pictures._replace(features=pictures.features + scale * normal(pictures.features.shape))
 
 
 def _choose(eligible: Tensor, rate: float) -> tuple[Tensor, Tensor, Tensor]:
-    chance = torch.rand(eligible.shape).where(eligible, torch.inf) / rate
+    chance = uniform(eligible.shape).where(eligible, torch.inf) / rate
     return chance < 1, chance < 0.8, (chance >= 0.8) & (chance < 0.9)
 
 
 def _swap_in(values: Tensor, places: Tensor, donors: Tensor) -> Tensor:
     pool = values[donors]
-    return values.index_put((places,), pool[torch.randint(max(1, len(pool)), (int(places.sum()),))])
+    return values.index_put((places,), pool[integers(max(1, len(pool)), (int(places.sum()),))])

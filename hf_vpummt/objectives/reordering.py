@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from ..data.batching import FIRST_ORDINARY, Sentences
+from ..randomness import normal
 
 COMMON = 1000
 WINDOW = 5
@@ -44,7 +45,7 @@ class Reordering:
         """`words[i]` translates `ids[i]`."""
         own, other = self.own.ranks[ids], self.other.ranks[words]
         is_inner = ids[:, 1:] >= FIRST_ORDINARY  # for each gap between words
-        bonds = self.own.cohesion[own[:, :-1], own[:, 1:]] + torch.randn(is_inner.shape)
+        bonds = self.own.cohesion[own[:, :-1], own[:, 1:]] + normal(is_inner.shape)
         bonds += self.other.cohesion[other[:, :-1], other[:, 1:]].clamp(min=0) / 2
         places, real = torch.arange(ids.shape[1]), words >= FIRST_ORDINARY
         later = places[:, None] < places  # [i, j]
@@ -55,6 +56,6 @@ class Reordering:
         nearness = (later & real[:, :, None] & real[:, None]) / (places - places[:, None]).clamp(min=1)
         votes = nearness * self.other.precedes[other[:, :, None], other[:, None]]
         votes, voters = (torch.zeros_like(bonds).scatter_add_(1, splits, x.flatten(1)) for x in (votes, nearness))
-        swapped = (votes / voters.clamp(min=1e-6) + INERTIA + DOUBT * torch.randn_like(votes) < 0) & is_inner
+        swapped = (votes / voters.clamp(min=1e-6) + INERTIA + DOUBT * normal(votes.shape) < 0) & is_inner
         crossed = swapped.gather(1, splits).view_as(nearness) & later
         return torch.empty_like(words).scatter_(1, places + crossed.sum(2) - crossed.sum(1), words)

@@ -9,6 +9,7 @@ from torch.nn.functional import normalize
 from ..data.batching import FIRST_ORDINARY, PAD, Sentences, compact
 from ..lexicon.analysis import Analysis
 from ..lexicon.induction import Lexicon
+from ..randomness import uniform
 from ..tokenization_vpummt import VPUMMTTokenizer
 from .reordering import Reordering
 
@@ -40,7 +41,7 @@ class WordTable:
         self.reordering = Reordering(corpora[0], corpora[1], len(pieces))
 
     def translate(self, ids: Tensor) -> Tensor:
-        choices = torch.searchsorted(self.weights[ids].cumsum(-1), torch.rand(*ids.shape, 1))
+        choices = torch.searchsorted(self.weights[ids].cumsum(-1), uniform([*ids.shape, 1]))
         words = self.candidates[ids].gather(-1, choices.clamp(max=self.weights.shape[1] - 1))[..., 0]
         return compact(self.reordering(ids, words))
 

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from ..data.batching import PAD, Examples, Sentences, shuffled_rows
+from ..generation import evaluating
 from ..modeling_vpummt import VPUMMTForConditionalGeneration, VPUMMTForPreTraining
 from ..network.layers import DecoderLayer, EncoderLayer
 from ..objectives.back_translation import back_translate
@@ -18,8 +19,10 @@ from ..objectives.losses import masked_losses, sample_vocabulary, translation_lo
 from ..objectives.noise import add_noise, blur
 from ..objectives.word_by_word import WordTable, share_embeddings
 from ..processing_vpummt import picture_inputs
+from ..randomness import uniform
 from ..tokenization_vpummt import VPUMMTTokenizer
 from ..vision.features import Picture, stack_pictures
+from ..workers import for_both_languages
 from .building import written_tokens
 from .comparable import choose_comparable
 from .corpora import Corpora
@@ -51,7 +54,6 @@ class Curriculum:
         self.drawn: Counter[str] = Counter()  # how far each objective has read
         self.word_tables: list[WordTable] = []
         self.counts = torch.stack([side.token_counts(len(tokenizer)) for side in self.sentences])
-        self.rivals = self.counts  # how often the sampled softmax draws each token
         self.bias = torch.zeros(self.counts.shape)  # on the logits of back-translation into each language
         self.pretrainer = None
         if recipe.uses("masked"):
@@ -75,7 +77,8 @@ class Curriculum:
                 embeddings.vocabularies[:, self.literals.tokens] = True
         if self.recipe.uses("comparable"):
             self._choose_comparable()
-        # A common word of the other language shares its translation's embedding, so it is a likely mistake.
+        # How often the sampled softmax draws each token. A common word of the other language shares its
+        # translation's embedding, so it is a likely mistake.
         self.rivals = self.counts + FOREIGN_SHARE * self.counts.flip(0) * embeddings.vocabularies.cpu()
         if is_new:
             embeddings.output_bias.data.copy_((self.counts + 1).log() / 2)
@@ -105,14 +108,18 @@ class Curriculum:
     ) -> list[list[Examples]]:
         """For each step, one batch in each language. An objective's weight sets its share of the rows."""
         self._raise_dropout()
-        per_language = []
-        for lang in 0, 1:
+
+        def make(lang: int) -> Examples:
             parts = []
             for index, (objective, weight) in enumerate(stage.objectives.items()):
                 rows = self._draw(objective, lang, ranks * max(steps, round(weight * steps * batch_size)))[rank::ranks]
                 parts.append(self._examples(objective, index, lang, rows))
-            per_language.append(Examples.join(parts).in_batches(steps))
-        return [list(batches) for batches in zip(*per_language, strict=True)]
+            return Examples.join(parts)
+
+        with evaluating(self.model):
+            batches = [examples.in_batches(steps) for examples in for_both_languages(make, self.model.device)]
+        # Long goes with long, so that neither language waits for the other.
+        return [[own[index] for own in batches] for index in torch.randperm(steps)]
 
     def pictures(self, names: Sequence[str | None] | np.ndarray, noisy: bool = False) -> Picture | None:
         store = self.corpora.store
@@ -141,11 +148,10 @@ class Curriculum:
     def _raise_dropout(self) -> None:
         """A model that has read the captions often starts to recite them in place of translating."""
         epochs = self.drawn.total() / sum(map(len, self.usable))
+        rate = max(self.model.config.dropout, min(MOST_DROPOUT, self.recipe.dropout_per_epoch * epochs))
         for module in self.model.modules():
             if isinstance(module, EncoderLayer | DecoderLayer):
-                module.dropout = max(
-                    self.model.config.dropout, min(MOST_DROPOUT, self.recipe.dropout_per_epoch * epochs)
-                )
+                module.dropout = rate
 
     def _choose_comparable(self) -> None:
         pairs, weights, kept = choose_comparable(self.corpora, self.pairs["comparable"][0], self.recipe)
@@ -170,7 +176,7 @@ class Curriculum:
             rows, weights = self.usable[lang][drawn], torch.ones(len(drawn))
         targets, images = self.sentences[lang].padded(rows), self.sentences[lang].images[rows.numpy()]
         dropout = 1 if objective in self.recipe.objectives_without_pictures else self.recipe.picture_dropout
-        images[(torch.rand(len(rows)) < dropout).numpy()] = None
+        images[(uniform(rows.shape) < dropout).numpy()] = None
         match objective:
             case "masked" | "denoising":
                 sources, source_lang = targets, lang

@@ -33,6 +33,7 @@ from .corpora import Corpora, Sources
 from .curriculum import Curriculum
 from .distributed import average_gradients, copy_first_rank
 from .flow import Flow
+from .gradients import add_gradients
 from .health import check_up
 from .optimizer import build_optimizer
 from .recipe import Recipe
@@ -148,15 +149,18 @@ class VPUMMTTrainer(Trainer):
         if not self.batches:
             self._start_round()
         stage, parts = self.recipe.stages[self.schedule.position.stage], self.args.gradient_accumulation_steps
-        total = torch.zeros((), device=self.args.device)
-        for lang, batch in enumerate(self.batches.pop(0)):
+        batches, scaler = self.batches.pop(0), self.accelerator.scaler
+
+        def losses_of(lang: int) -> dict[str, Tensor]:
             with self._autocast():
-                losses = self.curriculum.losses(stage, batch, lang)
-            loss = torch.stack(list(losses.values())).sum() / (2 * parts * self.recipe.batch_size)
-            (self.accelerator.scaler.scale(loss) if self.accelerator.scaler else loss).backward()
-            total += loss.detach()
+                return self.curriculum.losses(stage, batches[lang], lang)
+
+        share = torch.tensor(1 / (2 * parts * self.recipe.batch_size), device=self.args.device)
+        total = torch.zeros_like(share)
+        for losses in add_gradients(losses_of, self.trained, scaler.scale(share) if scaler else share):
             for name, value in losses.items():
-                self.losses[name].append(value.detach() / self.recipe.batch_size)
+                self.losses[name].append(value / self.recipe.batch_size)
+                total += share * value
         if self.accelerator.sync_gradients:
             average_gradients(self.trained)
             for group in self.optimizer.param_groups:

@@ -1,0 +1,52 @@
+"""Independent jobs side by side on a CPU.
+
+This model's operations are too small to share well among threads, so each job gets cores of its own.
+"""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import torch
+
+from .randomness import integers, seeded
+
+Item, Result = TypeVar("Item"), TypeVar("Result")
+
+MOST_WORKERS = 4  # They share Python's lock.
+
+
+def count_workers(device: torch.device) -> int:
+    return min(torch.get_num_threads(), MOST_WORKERS) if device.type == "cpu" else 1
+
+
+def side_by_side(work: Callable[[Item], Result], items: Sequence[Item], device: torch.device) -> list[Result]:
+    """`work` on each item, in the caller's gradient and autocast modes."""
+    threads, workers = torch.get_num_threads(), min(len(items), count_workers(device))
+    if workers < 2:
+        return list(map(work, items))
+    is_inference, has_grad = torch.is_inference_mode_enabled(), torch.is_grad_enabled()
+    autocast = torch.get_autocast_dtype("cpu"), torch.is_autocast_enabled("cpu")
+
+    def run(item: Item) -> Result:
+        with torch.inference_mode(is_inference), torch.set_grad_enabled(has_grad), torch.autocast("cpu", *autocast):
+            return work(item)
+
+    try:
+        with ThreadPoolExecutor(workers, initializer=_use_threads, initargs=(threads // workers,)) as pool:
+            return list(pool.map(run, items))
+    finally:
+        torch.set_num_threads(threads)  # The workers have also set the default for threads yet to start.
+
+
+def for_both_languages(work: Callable[[int], Result], device: torch.device) -> list[Result]:
+    """`work` on 0 and on 1. It may draw from `randomness`."""
+    if device.type != "cpu":
+        return [work(0), work(1)]
+    seeds = integers(2**32, [2]).tolist()
+    return side_by_side(lambda lang: seeded(seeds[lang])(work)(lang), [0, 1], device)
+
+
+def _use_threads(count: int) -> None:
+    torch.get_num_threads()  # A thread takes that default at its first call, which would undo the next.
+    torch.set_num_threads(count)
