@@ -10,12 +10,16 @@ from workload import BATCH, OUTPUT, WORDS, best_seconds, marian, our_config, ran
 from hf_vpummt import VPUMMTForConditionalGeneration
 from hf_vpummt.data.batching import EOS, Examples
 from hf_vpummt.evaluation.tables import align_columns
+from hf_vpummt.generation import evaluating
 from hf_vpummt.hardware import fast_dtype
 from hf_vpummt.objectives.losses import translation_losses
+from hf_vpummt.trainer.gradients import add_gradients
 from hf_vpummt.trainer.optimizer import build_optimizer
 from hf_vpummt.trainer.recipe import load_recipe
+from hf_vpummt.workers import for_both_languages
 
 CONFIG, RECIPE = our_config("paper"), load_recipe("paper")
+PICTURES = torch.randn(max(2, RECIPE.steps_per_round) * BATCH, 36, 1536)
 
 
 def stock_cycle(model: Any, optimizer: torch.optim.Optimizer) -> None:
@@ -31,21 +35,26 @@ def stock_cycle(model: Any, optimizer: torch.optim.Optimizer) -> None:
 
 def our_cycles(model: Any, optimizer: torch.optim.Optimizer, dtype: torch.dtype) -> None:
     """One round of the paper recipe. It is generated together, and each step learns from all four batches."""
-    autocast = torch.autocast("cpu", torch.bfloat16, enabled=dtype == torch.bfloat16)
-    rows, made = RECIPE.steps_per_round * BATCH, []
-    for lang in 0, 1:
-        with torch.no_grad(), autocast:
-            encoded = model.eval().encoder(random_ids(rows, WORDS), pixel_features=torch.randn(rows, 36, 1536))
-            made.append(model.search(encoded, torch.full((rows,), 1 - lang), torch.full((rows,), OUTPUT))[:, -WORDS:])
-    for step in range(RECIPE.steps_per_round):
-        for lang in 0, 1:
-            sources = torch.cat([made[lang].split(BATCH)[step], random_ids(BATCH, WORDS)])
-            kinds, targets = torch.arange(2).repeat_interleave(BATCH), random_ids(2 * BATCH, OUTPUT)
-            pictures = {"pixel_features": torch.randn(2 * BATCH, 36, 1536)}
-            batch = Examples(sources, kinds, targets, np.empty(2 * BATCH), kinds, torch.ones(2 * BATCH))
-            with autocast:
-                losses = translation_losses(model.train(), batch, lang, pictures, ["translated", "denoised"], OUTPUT, 0)
-            torch.stack(list(losses.values())).sum().backward()
+    autocast = partial(torch.autocast, "cpu", torch.bfloat16, enabled=dtype == torch.bfloat16)
+    rows, kinds = RECIPE.steps_per_round * BATCH, torch.arange(2).repeat_interleave(BATCH)
+
+    def translate(lang: int) -> tuple[torch.Tensor, ...]:
+        encoded = model.encoder(random_ids(rows, WORDS), pixel_features=PICTURES[:rows])
+        return model.search(encoded, torch.full((rows,), 1 - lang), torch.full((rows,), OUTPUT))[:, -WORDS:].split(
+            BATCH
+        )
+
+    def losses(translated: tuple[torch.Tensor, ...], lang: int) -> dict[str, torch.Tensor]:
+        sources, targets = torch.cat([translated[lang], random_ids(BATCH, WORDS)]), random_ids(2 * BATCH, OUTPUT)
+        batch = Examples(sources, kinds, targets, np.empty(2 * BATCH), kinds, torch.ones(2 * BATCH))
+        pictures = {"pixel_features": PICTURES[: 2 * BATCH]}
+        with autocast():
+            return translation_losses(model, batch, lang, pictures, ["translated", "denoised"], OUTPUT, 0)
+
+    with torch.no_grad(), autocast(), evaluating(model):
+        made = for_both_languages(translate, model.device)
+    for translated in zip(*made, strict=True):
+        add_gradients(partial(losses, translated), model, 1.0)
         update(model, optimizer)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import torch
@@ -9,13 +10,14 @@ from torch import Tensor, nn
 from transformers import GenerationConfig, GenerationMixin, StoppingCriteria, StoppingCriteriaList
 
 from .languages import direction_ids
+from .network.embeddings import language_ids
 from .search import Stepper, beam_search, greedy_search
 
 _MODEL_INPUTS = {"input_ids", "attention_mask", "pixel_features", "pixel_boxes", "pixel_mask"}
 _MODEL_INPUTS |= {"src_lang_ids", "tgt_lang_ids"}
 # With any other option, `generate` runs its stock search.
-_FAST_OPTIONS = {"num_beams", "length_penalty", "num_return_sequences"}
-_FAST_OPTIONS |= {"max_length", "max_new_tokens", "min_length", "min_new_tokens"}
+_BEAM_OPTIONS: dict[str, Any] = {"num_beams": 1, "length_penalty": 1.0, "num_return_sequences": 1}
+_FAST_OPTIONS = {*_BEAM_OPTIONS, "max_length", "max_new_tokens", "min_length", "min_new_tokens"}
 _TOKEN_IDS = {"bos_token_id", "eos_token_id", "pad_token_id", "decoder_start_token_id"}
 _HARMLESS = {"use_cache": True, "do_sample": False, "output_attentions": False, "output_hidden_states": False}
 
@@ -62,10 +64,11 @@ class VPUMMTGenerationMixin(GenerationMixin):
         if source is not None and (src_lang or tgt_lang):
             for name, ids in direction_ids(self.config.languages, src_lang, tgt_lang, len(source)).items():
                 kwargs[name] = torch.tensor(ids, device=source.device)
-        stored = self.generation_config.to_diff_dict() | (generation_config.to_diff_dict() if generation_config else {})
-        options = {name: value for name, value in (stored | kwargs).items() if value is not None}
-        if not args and not self.config.baseline and _is_plain(options, self.generation_config):
-            kwargs |= {"custom_generate": _fast_search, "use_cache": False}  # It brings its own.
+        options = self._with_stored((generation_config.to_diff_dict() if generation_config else {}) | kwargs)
+        if not args and self.searches_fast(options):
+            # With beams of its own, `generate` would copy every picture for each. Nor is its cache needed.
+            settings = {name: options.get(name, usual) for name, usual in _BEAM_OPTIONS.items()}
+            kwargs |= _BEAM_OPTIONS | {"custom_generate": partial(_fast_search, settings), "use_cache": False}
         if source is not None and not options.keys() & {"max_length", "max_new_tokens"} and len(args) < 2:
             limits = 3 * options.get("attention_mask", source != self.config.pad_token_id).sum(1) + 10
             limits = limits.clamp(min=options.get("min_new_tokens", options.get("min_length", 0)))
@@ -76,6 +79,22 @@ class VPUMMTGenerationMixin(GenerationMixin):
 
         with evaluating(self):
             return super().generate(inputs, generation_config, *args, **kwargs)
+
+    def searches_fast(self, options: dict[str, Any]) -> bool:
+        """Whether these keywords of `generate` allow the fast searches, which draw no lots and call no user code."""
+        options, stored = self._with_stored(options), self.generation_config
+        usual = _HARMLESS | {name: getattr(stored, name) for name in _TOKEN_IDS}
+        others = options.keys() - _MODEL_INPUTS - _FAST_OPTIONS - {"transformers_version", "_from_model_config"}
+        return (
+            not self.config.baseline
+            and isinstance(stored.eos_token_id, int)
+            and 1 <= options.get("num_return_sequences", 1) <= options.get("num_beams", 1)
+            and all(name in usual and options[name] == usual[name] for name in others)
+        )
+
+    def _with_stored(self, options: dict[str, Any]) -> dict[str, Any]:
+        options = self.generation_config.to_diff_dict() | options
+        return {name: value for name, value in options.items() if value is not None}
 
     @torch.no_grad()
     def search(
@@ -99,15 +118,8 @@ class VPUMMTGenerationMixin(GenerationMixin):
         return greedy_search(stepper, start, temperature)[:, 1:]
 
 
-def _is_plain(options: dict[str, Any], stored: GenerationConfig) -> bool:
-    usual = _HARMLESS | {name: getattr(stored, name) for name in _TOKEN_IDS}
-    others = options.keys() - _MODEL_INPUTS - _FAST_OPTIONS - {"transformers_version", "_from_model_config"}
-    return isinstance(stored.eos_token_id, int) and all(
-        name in usual and options[name] == usual[name] for name in others
-    )
-
-
 def _fast_search(
+    settings: dict[str, Any],
     model: Any,
     input_ids: Tensor,
     logits_processor: Any,
@@ -115,15 +127,12 @@ def _fast_search(
     generation_config: GenerationConfig,
     **model_kwargs: Any,
 ) -> Tensor:
-    beams = generation_config.num_beams  # `generate` has repeated every input this often.
-    start, encoded, lang_ids = input_ids[::beams], model_kwargs["encoder_outputs"], model_kwargs.get("tgt_lang_ids")
-    encoded.last_hidden_state = encoded.last_hidden_state[::beams]
-    encoded.attention_mask = encoded.attention_mask[::beams]
-    lang_ids = torch.ones_like(start[:, 0]) if lang_ids is None else lang_ids[::beams]
+    beams, lang_ids = settings["num_beams"], language_ids(model_kwargs.get("tgt_lang_ids"), input_ids, default=1)
     limits = torch.full_like(lang_ids, min(generation_config.max_length - 1, model.config.max_position_embeddings))
     limits = next((rule.limits for rule in stopping_criteria if isinstance(rule, RowLimits)), limits)
-    settings = beams, generation_config.length_penalty, generation_config.num_return_sequences
     with torch.inference_mode():
-        stepper = Stepper(model, encoded, lang_ids, limits, generation_config.min_length - 1, beams)
-        sequences = greedy_search(stepper, start) if beams == 1 else beam_search(stepper, start, *settings)
+        stepper = Stepper(
+            model, model_kwargs["encoder_outputs"], lang_ids, limits, generation_config.min_length - 1, beams
+        )
+        sequences = greedy_search(stepper, input_ids) if beams == 1 else beam_search(stepper, input_ids, **settings)
     return sequences.clone()  # Tensors made in inference mode could not be trained on.

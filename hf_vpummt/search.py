@@ -58,10 +58,9 @@ class Stepper:
         self.cache = EncoderDecoderCache(Cache(layers=layers), DynamicCache())
 
         self.eos_id, self.pad_id = model.generation_config.eos_token_id, model.generation_config.pad_token_id
-        language, *others = lang_ids.unique().tolist()
-        self.tokens, self.output_layer = self.embeddings.output_layer(language)
-        if others:
-            self.tokens, self.output_layer = torch.arange(model.config.vocab_size, device=limits.device), None
+        self.tokens, self.output_layer = torch.arange(model.config.vocab_size, device=limits.device), None
+        if len(languages := lang_ids.unique().tolist()) == 1:
+            self.tokens, self.output_layer = self.embeddings.output_layer(*languages)
         self.eos_index = int((self.tokens < self.eos_id).sum())
         self.bias: Tensor | None = None
 
@@ -125,9 +124,11 @@ def greedy_search(stepper: Stepper, start: Tensor, temperature: float = 0.0) -> 
     return _trim(output, stepper.pad_id)
 
 
-def beam_search(stepper: Stepper, start: Tensor, beams: int, length_penalty: float, returned: int = 1) -> Tensor:
-    """From `start`, [batch, 1], to the best `returned` sequences of each row, [batch * returned, length]."""
-    batch, device = len(start), start.device
+def beam_search(
+    stepper: Stepper, start: Tensor, num_beams: int, length_penalty: float, num_return_sequences: int
+) -> Tensor:
+    """From `start`, [batch, 1], to the best sequences of each row, [batch * num_return_sequences, length]."""
+    batch, beams, device = len(start), num_beams, start.device
     sequences = F.pad(start, (0, stepper.longest), value=stepper.pad_id)[:, None]  # [rows, open beams, length]
     finished, finished_scores = sequences.repeat(1, beams, 1), torch.full((batch, beams), NEVER, device=device)
     scores, is_open = torch.zeros(batch, 1, device=device), torch.ones(batch, dtype=torch.bool, device=device)
@@ -152,7 +153,7 @@ def beam_search(stepper: Stepper, start: Tensor, beams: int, length_penalty: flo
         is_open = is_open & (length < stepper.limits) & (scores[:, 0] / normaliser > finished_scores[rows, -1])
         ancestors = _pick(ancestors, parents.gather(1, best))
         state = stepper.drop_finished(is_open, _pick(sequences, best), scores, ancestors)
-    return _trim(finished[:, :returned].flatten(0, 1), stepper.pad_id)
+    return _trim(finished[:, :num_return_sequences].flatten(0, 1), stepper.pad_id)
 
 
 def _top(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:

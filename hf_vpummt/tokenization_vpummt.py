@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
@@ -57,10 +58,13 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
         return super()._encode_plus(_cleaned(text), *args, **kwargs)
 
     def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
-        """Ids alone, unpadded. Several times quicker than calling the tokenizer."""
+        """Ids alone, unpadded. No token crosses a space, so each distinct word is encoded only once."""
         self.backend_tokenizer.no_padding()
         self.backend_tokenizer.no_truncation()
-        return [encoding.ids for encoding in self.backend_tokenizer.encode_batch_fast(_cleaned(texts))]
+        words = list({word for text in texts for word in text.split(" ")})
+        encodings = self.backend_tokenizer.encode_batch_fast(_cleaned(words), add_special_tokens=False)
+        ids_of, end = {word: encoding.ids for word, encoding in zip(words, encodings, strict=True)}, self.eos_token_id
+        return [[*chain.from_iterable(map(ids_of.__getitem__, text.split(" "))), end] for text in texts]
 
 
 def _cleaned(text: Any) -> Any:

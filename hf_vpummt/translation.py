@@ -11,26 +11,23 @@ import torch
 from torch import Tensor
 from transformers import LogitsProcessorList
 
-from .configuration_vpummt import VPUMMTConfig
 from .copying import NumberPush, count_numbers, mend_copies
-from .data.batching import PAD, Sentences, length_batches
 from .data.lines import MAX_LINE_CHARACTERS
 from .errors import InputError
 from .hardware import default_device, fast_dtype, has_int8
+from .inference import Inference
 from .languages import direction_ids
 from .modeling_vpummt import VPUMMTForConditionalGeneration
 from .network.quantization import quantize
-from .processing_vpummt import VPUMMTProcessor, picture_inputs
+from .processing_vpummt import VPUMMTProcessor
 from .sentences import join_sentences, split_sentences, split_until
 from .text import clean_text
-from .vision.features import Picture, stack_pictures
-from .workers import side_by_side
+from .vision.features import Picture
 
 CHUNK_LINES = 2048  # are read, sorted by length and translated at a time
 LONGEST_SENTENCE = 64  # tokens
 DOUBTFUL = 0.03
 NUMBER_PUSHES, SECOND_BEAMS = (2.0, 4.0), 6  # for the searches after a lost number
-INT8_WIDTH = 384  # For a narrower model, int8 pays only in large batches.
 
 
 class Translation(NamedTuple):
@@ -60,10 +57,9 @@ class Translator:
         cls, path: str | Path, device: str | torch.device | None = None, dtype: Any = None
     ) -> "Translator":
         """By default, on the best device and in the precision that is fastest there. `dtype` may be "int8"."""
-        device, config = device or default_device(), VPUMMTConfig.from_pretrained(check_model(path))
+        path, device = check_model(path), device or default_device()
         if dtype is None:
-            dtype = fast_dtype(device)
-            dtype = "int8" if dtype == torch.float and config.d_model >= INT8_WIDTH and has_int8(device) else dtype
+            dtype = "int8" if fast_dtype(device) == torch.float and has_int8(device) else fast_dtype(device)
         is_int8 = dtype in ("int8", torch.int8)
         if is_int8 and not has_int8(device):
             raise InputError("int8 needs an x86 CPU with AVX2 as the device; leave out the dtype")
@@ -102,10 +98,11 @@ class Translator:
         images: Sequence[Any] | None = None,
     ) -> list[float]:
         """Each target's mean log-probability for a token."""
-        source_ids, target_ids = (Sentences(self.tokenizer.encode_all(texts)) for texts in (sources, targets))
+        source_ids, target_ids = map(self.tokenizer.encode_all, (sources, targets))
         pictures = self.processor.encode_pictures(images or [None] * len(sources))
-        totals = self._log_probabilities(source_ids, target_ids, self._direction(src_lang, tgt_lang), pictures)
-        return (totals / target_ids.lengths).tolist()
+        return Inference(self.model, source_ids, pictures, self._direction(src_lang, tgt_lang)).log_likelihoods(
+            target_ids
+        )
 
     @torch.no_grad()
     def look(self, text: str, src_lang: str, image: Any) -> Look | None:
@@ -113,10 +110,9 @@ class Translator:
         (picture,) = self.processor.encode_pictures([image])
         if picture is None or self.model.encoder.gate is None:
             return None
-        sentence = Sentences([self.tokenizer.encode_all([text])[0][: self.model.config.max_position_embeddings]])
-        inputs = self._inputs(sentence, torch.tensor([0]), self._direction(src_lang)[0], [picture])
-        encoded = self.model.encoder(**inputs)
-        words = [self.tokenizer.convert_ids_to_tokens(token) for token in sentence.tokens[:-1].tolist()]
+        ids = self.tokenizer.encode_all([text])[0][: self.model.config.max_position_embeddings]
+        inputs = Inference(self.model, [ids], [picture], self._direction(src_lang)).inputs(torch.tensor([0]))
+        encoded, words = self.model.encoder(**inputs), self.tokenizer.convert_ids_to_tokens(ids[:-1])
         gate, attention = (values[0, : len(words)].tolist() for values in (encoded.gate, encoded.picture_attention))
         return Look(words, gate, attention, picture.boxes.tolist())
 
@@ -125,47 +121,24 @@ class Translator:
         self, chunk: list[tuple[str, Any]], direction: tuple[int, int], confidence: bool, options: dict[str, Any]
     ) -> list[Translation]:
         ids, owners = self._split([text for text, _ in chunk])
-        sources = Sentences(ids)
         by_line = self.processor.encode_pictures([image for _, image in chunk])
         pictures = [by_line[line] for line in owners]
-        outputs = [best for (best,) in self._generate(sources, pictures, direction, options)]
-        for push in NUMBER_PUSHES:
-            self._recover_numbers(ids, outputs, pictures, direction, options, push)
+        outputs = [best for (best,) in Inference(self.model, ids, pictures, direction).generate(options)]
+        self._recover_numbers(ids, outputs, pictures, direction, options)
 
         texts: list[list[str]] = [[] for _ in chunk]
         for line, text in zip(owners, self._decode(outputs), strict=True):
             texts[line].append(clean_text(text))
         confidences: list[float | None] = [1.0 if confidence else None] * len(chunk)
         if confidence and ids:
-            totals = self._log_probabilities(Sentences(outputs), sources, direction[::-1], [None] * len(ids))
-            for line, mean in zip(owners, (totals / sources.lengths).tolist(), strict=True):
+            means = Inference(self.model, outputs, [None] * len(ids), direction[::-1]).log_likelihoods(ids)
+            for line, mean in zip(owners, means, strict=True):
                 confidences[line] = min(confidences[line] or 0.0, math.exp(mean))  # that of its worst part
         mended = (
             mend_copies(line, join_sentences(parts), self._is_unknown)
             for (line, _), parts in zip(chunk, texts, strict=True)
         )
         return list(map(Translation, mended, confidences))
-
-    def _generate(
-        self,
-        sources: Sentences,
-        pictures: Sequence[Picture | None],
-        direction: tuple[int, int],
-        options: dict[str, Any],
-    ) -> list[list[list[int]]]:
-        """For each sentence, the ids of each sequence that `generate` returns."""
-        outputs: list[list[list[int]]] = [[] for _ in pictures]
-        beams = options.get("num_beams") or self.model.generation_config.num_beams or 1
-
-        def generate(rows: Tensor) -> None:
-            inputs = self._inputs(sources, rows, direction[0], pictures)
-            target_langs = torch.full_like(inputs["src_lang_ids"], direction[1])
-            generated = self.model.generate(**inputs, tgt_lang_ids=target_langs, **options)[:, 1:]
-            for row, sequences in zip(rows.tolist(), generated.unflatten(0, (len(rows), -1)).tolist(), strict=True):
-                outputs[row] = [[token for token in tokens if token != PAD] for tokens in sequences]
-
-        side_by_side(generate, self._batches(sources, pictures, beams), self.model.device)
-        return outputs
 
     def _recover_numbers(
         self,
@@ -174,19 +147,23 @@ class Translator:
         pictures: Sequence[Picture | None],
         direction: tuple[int, int],
         options: dict[str, Any],
-        push: float,
     ) -> None:
-        """Where an output has lost a number, search again with a `push` on digits, for one that has them all."""
-        wanted, found = (list(map(count_numbers, self._decode(rows))) for rows in (ids, outputs))
-        if not (rows := [row for row in range(len(ids)) if found[row] < wanted[row]]):
-            return
-        rules = LogitsProcessorList([*options.get("logits_processor", []), NumberPush(self._is_digit, push)])
-        options = options | {"num_beams": SECOND_BEAMS, "num_return_sequences": SECOND_BEAMS, "logits_processor": rules}
-        sources, pictures = Sentences([ids[row] for row in rows]), [pictures[row] for row in rows]
-        for row, choices in zip(rows, self._generate(sources, pictures, direction, options), strict=True):
-            counts = list(map(count_numbers, self._decode(choices)))
-            if wanted[row] in counts:
-                outputs[row] = choices[counts.index(wanted[row])]
+        """Where an output has lost a number, search again with a push on digits, for one that has them all."""
+        wanted = self._count_numbers(ids)
+        rows = [row for row, count in enumerate(wanted) if count and self._count_numbers([outputs[row]])[0] < count]
+        options = options | {"num_beams": SECOND_BEAMS, "num_return_sequences": SECOND_BEAMS}
+        for push in NUMBER_PUSHES:
+            if not rows:
+                return
+            rules = LogitsProcessorList([*options.get("logits_processor", []), NumberPush(self._is_digit, push)])
+            again = Inference(self.model, [ids[row] for row in rows], [pictures[row] for row in rows], direction)
+            for row, choices in zip(rows.copy(), again.generate(options | {"logits_processor": rules}), strict=True):
+                if wanted[row] in (counts := self._count_numbers(choices)):
+                    outputs[row] = choices[counts.index(wanted[row])]
+                    rows.remove(row)
+
+    def _count_numbers(self, rows: list[list[int]]) -> list[int]:
+        return list(map(count_numbers, self._decode(rows)))
 
     @cached_property
     def _is_digit(self) -> Tensor:
@@ -212,34 +189,6 @@ class Translator:
             ids += parts
             owners += [line] * len(parts)
         return ids, owners
-
-    @torch.inference_mode()
-    def _log_probabilities(
-        self, sources: Sentences, targets: Sentences, direction: tuple[int, int], pictures: Sequence[Picture | None]
-    ) -> Tensor:
-        totals = torch.zeros(len(sources))
-
-        def score(rows: Tensor) -> None:
-            encoded = self.model.encoder(**self._inputs(sources, rows, direction[0], pictures))
-            ids = targets.padded(rows).to(self.model.device)
-            losses = self.model.label_losses(ids, torch.full_like(ids[:, 0], direction[1]), encoded)
-            totals[rows] = -losses.sum(1).cpu()
-
-        side_by_side(score, self._batches(sources, pictures, cost=8), self.model.device)
-        return totals
-
-    def _batches(self, sentences: Sentences, pictures: Sequence[Picture | None], cost: int) -> list[Tensor]:
-        """Rows with a picture are longer, so they fall into batches of their own."""
-        regions = torch.tensor([0 if picture is None else len(picture.features) for picture in pictures])
-        budget = (6_000 if self.model.device.type == "cpu" else 60_000) / cost**0.7
-        return length_batches(sentences.lengths + regions, budget)
-
-    def _inputs(
-        self, sentences: Sentences, rows: Tensor, lang: int, pictures: Sequence[Picture | None]
-    ) -> dict[str, Tensor]:
-        inputs = {"input_ids": sentences.padded(rows), "src_lang_ids": torch.full_like(rows, lang)}
-        inputs |= picture_inputs(stack_pictures([pictures[row] for row in rows.tolist()]))
-        return {name: tensor.to(self.model.device) for name, tensor in inputs.items()}
 
     def _direction(self, src_lang: str | None, tgt_lang: str | None = None) -> tuple[int, int]:
         (source,), (target,) = direction_ids(self.model.config.languages, src_lang, tgt_lang, 1).values()

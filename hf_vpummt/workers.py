@@ -11,7 +11,8 @@ import torch
 
 from .randomness import integers, seeded
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 MOST_WORKERS = 4  # They share Python's lock.
 

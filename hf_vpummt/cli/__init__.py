@@ -1,10 +1,12 @@
 """The `vpummt` command. Each module here is one subcommand, with `add_arguments(parser)` and `run(args)`."""
 
 import argparse
+import gc
 import importlib
 import logging
 import sys
 from collections.abc import Sequence
+from types import ModuleType
 
 from ..errors import InputError
 from ..version import __version__
@@ -32,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, summary in COMMANDS.items():
         subparser = subparsers.add_parser(name, help=summary, description=summary)
         if argv and argv[0] == name:  # Import only the chosen command: torch takes seconds.
-            command = importlib.import_module(f"{__name__}.{name}")
+            command = _import(f"{__name__}.{name}")
             command.add_arguments(subparser)
     args = parser.parse_args(argv)
 
@@ -50,3 +52,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def _import(name: str) -> ModuleType:
+    """Torch and transformers make many lasting objects. Searching them for garbage takes over a second."""
+    if name not in sys.modules:
+        gc.disable()
+        importlib.import_module(name)
+        gc.freeze()
+        gc.enable()
+    return sys.modules[name]

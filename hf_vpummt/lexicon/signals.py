@@ -38,7 +38,8 @@ def picture_similarity(
         occurrences, total, per_stem = analysis.occurrences.tocsc(), torch.zeros(()), torch.zeros(())
         for start in range(0, len(pictured), 4096):
             rows = pictured[start : start + 4096]
-            vectors = torch.stack([_summarise(pictures[str(language_names[row])]) for row in rows])
+            summaries = {name: _summarise(pictures[str(name)]) for name in {language_names[row] for row in rows}}
+            vectors = torch.stack([summaries[language_names[row]] for row in rows])
             scatter, total = scatter + vectors.T @ vectors, total + vectors.sum(0)
             per_stem = per_stem + torch.from_numpy(occurrences[:, rows] @ vectors.numpy())
         seen.append(torch.from_numpy(occurrences[:, pictured].sum(1))[:, None])

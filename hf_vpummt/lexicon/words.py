@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import chain
 
 import regex
-import rjieba
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
@@ -19,18 +19,20 @@ _KANA_OR_SOUTHEAST_ASIAN = regex.compile(r"\P{Han}")
 
 def split_words(texts: Sequence[str]) -> list[list[str]]:
     """Words that join back into " " + text. Unspaced scripts are segmented by what `texts` themselves show."""
-    runs = [run for text in texts for run in _UNSPACED_RUN.findall(text)]
-    sentences = [_WORD.findall(" " + text) for text in texts]
-    if not runs:
-        return sentences
-    segment = _learn_segmenter(runs)
-    pieces = cache(lambda word: segment(word) if _UNSPACED_RUN.match(word) else [word])
-    return [[piece for word in sentence for piece in pieces(word)] for sentence in sentences]
+    chunks = {chunk for text in texts for chunk in text.split(" ")}
+    words_of = {chunk: _WORD.findall(" " + chunk) for chunk in chunks}  # No word crosses a space.
+    if any(map(_UNSPACED_RUN.search, chunks)):
+        segment = _learn_segmenter([run for text in texts for run in _UNSPACED_RUN.findall(text)])
+        pieces = cache(lambda word: segment(word) if _UNSPACED_RUN.match(word) else [word])
+        words_of = {chunk: list(chain.from_iterable(map(pieces, words))) for chunk, words in words_of.items()}
+    return [list(chain.from_iterable(map(words_of.__getitem__, text.split(" ")))) for text in texts]
 
 
 def _learn_segmenter(runs: list[str]) -> Callable[[str], list[str]]:
     characters = "".join(runs)
     if len(_KANA_OR_SOUTHEAST_ASIAN.findall(characters)) < 0.05 * len(characters):
+        import rjieba  # Its dictionary is slow to load.
+
         return lambda run: rjieba.cut(run, False)
     segmenter = Tokenizer(models.BPE())
     segmenter.pre_tokenizer = pre_tokenizers.UnicodeScripts()

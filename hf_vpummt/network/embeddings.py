@@ -1,7 +1,7 @@
 """The table of words, which is both the input and the output layer."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
 import torch
@@ -27,7 +27,7 @@ class VPUMMTEmbeddings(nn.Module):
         self.output_bias = nn.Parameter(torch.zeros(len(config.languages), config.vocab_size))
         # The tokens that each language may write.
         self.vocabularies = nn.Buffer(torch.ones(len(config.languages), config.vocab_size, dtype=torch.bool))
-        self.int8_outputs: Sequence[Callable[[Tensor], Tensor]] = ()  # for each language, once quantized
+        self.int8_outputs: dict[int, Callable[[Tensor], Tensor]] = {}  # by language, once quantized
 
     def forward(self, input_ids: Tensor, lang_ids: Tensor, start: int = 0, are_beams: bool = False) -> Tensor:
         """Columns follow each other from position `start`, or all stand there if they `are_beams`."""
@@ -44,7 +44,7 @@ class VPUMMTEmbeddings(nn.Module):
     def output_layer(self, language: int) -> tuple[Tensor, Callable[[Tensor], Tensor]]:
         """The tokens that a language may write, and the function that gives their logits."""
         tokens = self.vocabularies[language].nonzero()[:, 0]
-        if self.int8_outputs:
+        if language in self.int8_outputs:
             return tokens, self.int8_outputs[language]
         weight = self.tokens.weight if len(tokens) == self.tokens.num_embeddings else self.tokens(tokens)
         return tokens, partial(F.linear, weight=weight, bias=self.output_bias[language, tokens])

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 WEIGHT_LEVELS = 63  # Without VNNI instructions, a sum of two products must fit in 16 bits.
 INPUT_LEVELS = 127
+LEAST_WEIGHTS = 2**18  # For a smaller matrix, rounding its input takes about as long as int8 saves.
 
 
 class Int8Product:
@@ -23,20 +24,21 @@ class Int8Product:
 
     def __call__(self, inputs: Tensor) -> Tensor:
         steps = _peaks(inputs).div_(INPUT_LEVELS)
-        levels = torch.from_numpy(inputs.div(steps).add_(self.shift).numpy().astype("uint8"))  # Torch's cast is slow.
+        shifted = inputs.div(steps).add_(self.shift)
+        levels = torch.from_numpy(shifted.numpy(force=True).astype("uint8"))  # Torch's own cast is far slower.
         weights = self.packed, self.scales, self.zero_points, self.offsets
         outputs = torch.ops.onednn.qlinear_pointwise.default(
             levels, 1.0, 0, *weights, 1.0, 0, torch.float, "none", [], ""
         )
-        return outputs.mul_(steps) if self.bias is None else torch.addcmul(self.bias, outputs, steps, out=outputs)
+        return outputs.mul_(steps) if self.bias is None else outputs.mul_(steps).add_(self.bias)
 
 
 class Int8Linear(nn.Module):
-    """Keeps the original weight, so that the model still saves whole."""
+    """Keeps the original weights, so that the model still saves whole."""
 
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
-        self.weight, self.product = linear.weight, Int8Product(linear.weight)
+        self.weight, self.bias, self.product = linear.weight, linear.bias, Int8Product(linear.weight, linear.bias)
 
     def forward(self, inputs: Tensor) -> Tensor:
         return self.product(inputs)
@@ -44,16 +46,15 @@ class Int8Linear(nn.Module):
 
 @torch.no_grad()
 def quantize(model: Any) -> Any:
-    """Switch the layers and the output of a float32 translator to int8, in place. It can then no longer train."""
+    """Switch the large products of a float32 translator to int8, in place. It can then no longer train."""
     model.requires_grad_(False)
     for name, module in list(model.named_modules()):
-        if ".layers." in name and isinstance(module, nn.Linear):
+        if isinstance(module, nn.Linear) and module.weight.numel() >= LEAST_WEIGHTS:
             model.set_submodule(name, Int8Linear(module))
     embeddings = model.encoder.embeddings
-    embeddings.int8_outputs = [
-        Int8Product(embeddings.tokens.weight[tokens], bias[tokens])
-        for tokens, bias in zip(embeddings.vocabularies, embeddings.output_bias, strict=True)
-    ]
+    for language, tokens in enumerate(embeddings.vocabularies):
+        if (weight := embeddings.tokens.weight[tokens]).numel() >= LEAST_WEIGHTS:
+            embeddings.int8_outputs[language] = Int8Product(weight, embeddings.output_bias[language, tokens])
     return model
 
 
