@@ -1,11 +1,35 @@
-"""CTranslate2 in a process of its own, where it shares no thread pool with torch. Each input line asks for a batch."""
+"""CTranslate2 in a process of its own, where it shares no thread pool with torch."""
 
 import json
+import subprocess
 import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
 
-import ctranslate2
 
-folder, threads = sys.argv[1:]
-translator = ctranslate2.Translator(folder, compute_type="int8", intra_threads=int(threads))
-for line in sys.stdin:
-    print(len(translator.translate_batch(**json.loads(line))), flush=True)
+@contextmanager
+def ctranslate2_peer(spec: Any, **threads: int) -> Iterator[Callable[..., list[list[str]]]]:
+    """The `translate_batch` of a model in int8. It returns each sentence's best tokens."""
+    spec.validate()
+    spec.optimize(quantization="int8")
+    with tempfile.TemporaryDirectory() as folder:
+        spec.save(folder)
+        command = [sys.executable, __file__, folder, json.dumps(threads)]
+        peer: Any = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+        def translate_batch(**request: Any) -> list[list[str]]:
+            print(json.dumps(request), file=peer.stdin, flush=True)
+            return json.loads(peer.stdout.readline())
+
+        with peer:
+            yield translate_batch
+
+
+if __name__ == "__main__":
+    import ctranslate2
+
+    translator = ctranslate2.Translator(sys.argv[1], compute_type="int8", **json.loads(sys.argv[2]))
+    for line in sys.stdin:
+        print(json.dumps([found.hypotheses[0] for found in translator.translate_batch(**json.loads(line))]), flush=True)

@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-PARTS = ["translation", "training", "extraction", "interfaces", "scoring"]
+PARTS = ["translation", "captions", "training", "extraction", "interfaces", "scoring"]
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(PARTS):

@@ -11,7 +11,7 @@ from hf_vpummt import VPUMMTForConditionalGeneration
 from hf_vpummt.data.batching import EOS, Examples
 from hf_vpummt.evaluation.tables import align_columns
 from hf_vpummt.generation import evaluating
-from hf_vpummt.hardware import fast_dtype
+from hf_vpummt.hardware import fast_dtype, keep_freed_memory
 from hf_vpummt.objectives.losses import translation_losses
 from hf_vpummt.trainer.gradients import add_gradients
 from hf_vpummt.trainer.optimizer import build_optimizer
@@ -65,6 +65,7 @@ def update(model: Any, optimizer: torch.optim.Optimizer) -> None:
 
 
 if __name__ == "__main__":
+    keep_freed_memory()  # as the trainer does; Marian gains from it too
     stock, ours = marian(CONFIG), VPUMMTForConditionalGeneration(CONFIG)
     ours.encoder.embeddings.output_bias.data[:, EOS] = -100  # so that every row runs to its full length
     jobs = {"Marian fp32": partial(stock_cycle, stock, torch.optim.Adam(stock.parameters(), RECIPE.learning_rate))}

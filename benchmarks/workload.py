@@ -1,7 +1,9 @@
-"""The models and batches that are timed. Weights are random and lengths are fixed, so all systems do the same work."""
+"""The models and inputs that are timed. With random weights, lengths are fixed, so all systems do the same work."""
 
+import random
 import time
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -11,6 +13,14 @@ from hf_vpummt import VPUMMTConfig
 from hf_vpummt.trainer.recipe import MODEL_SETTINGS, load_recipe
 
 BATCH, WORDS, OUTPUT, VOCABULARY = 32, 14, 17, 10_000
+SHIPPED_MODEL = Path(__file__).parents[1] / "model_cards" / "en-ug"
+CAPTION_PARTS = [
+    "A man|A woman|A little girl|A young boy|An old man|A worker|A cook",
+    "| in a red shirt| in a blue jacket| with a black hat| wearing glasses and a white dress",
+    " is sitting| is running| is playing a guitar| is riding a bike| is throwing a ball to a brown dog",
+    "| on the street| in a park| on the beach| in front of a large building",
+    ".| at night.| while people watch.",
+]
 
 
 def our_config(size: str) -> VPUMMTConfig:
@@ -42,3 +52,11 @@ def best_seconds(jobs: Mapping[str, Callable[[], Any]], rounds: int) -> dict[str
             job()
             times[name].append(time.perf_counter() - started)
     return {name: min(seconds[1:]) for name, seconds in times.items()}
+
+
+def english_captions(path: str | None = None) -> list[str]:
+    """The lines of a file, or 1,000 made-up captions."""
+    if path:
+        return Path(path).read_text(encoding="utf-8").splitlines()
+    lots = random.Random(0)
+    return ["".join(lots.choice(part.split("|")) for part in CAPTION_PARTS) for _ in range(1000)]

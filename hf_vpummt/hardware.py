@@ -1,6 +1,11 @@
 """Where to compute, and in what precision."""
 
+import ctypes
+import platform
+
 import torch
+
+M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_THRESHOLD = -1, -2, -3  # from malloc.h
 
 
 def default_device() -> torch.device:
@@ -23,3 +28,10 @@ def fast_dtype(device: torch.device | str) -> torch.dtype:
         case _:
             native = False
     return torch.bfloat16 if native else torch.float32
+
+
+def keep_freed_memory() -> None:
+    """For the rest of the process. Otherwise glibc gives each step's memory back, and the next faults it in again."""
+    if platform.libc_ver()[0] == "glibc":
+        for option, size in (M_TRIM_THRESHOLD, 2**31 - 1), (M_TOP_PAD, 2**27), (M_MMAP_THRESHOLD, 2**25):
+            ctypes.CDLL(None).mallopt(option, size)

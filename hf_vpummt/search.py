@@ -9,9 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn import functional as F
-from transformers import Cache, DynamicCache, EncoderDecoderCache
-from transformers.cache_utils import DynamicLayer
 
+from .network.cache import preallocated_cache
 from .network.layers import Memory
 from .randomness import generator
 
@@ -19,28 +18,6 @@ NEVER = -1e9
 BLOCK = 64
 CACHED_LOGITS = 2**21  # On a CPU, more at a time would fall out of the cache.
 SAMPLED_FROM = 4  # likeliest tokens
-
-
-class PreallocatedLayer(DynamicLayer):
-    """A cache layer that writes in place, and doubles its room when full."""
-
-    def __init__(self, room: int) -> None:
-        super().__init__()
-        self.room, self.length = room, 0
-
-    def update(self, keys: Tensor, values: Tensor, *args: Any, **kwargs: Any) -> tuple[Tensor, Tensor]:
-        start, self.length = self.length, self.length + keys.shape[2]
-        if not start:
-            self.store = keys.new_empty(2, *keys.shape[:2], self.room, keys.shape[3])
-        elif self.length > self.store.shape[3]:
-            self.store = torch.cat([self.store, torch.empty_like(self.store)], dim=3)
-        self.store[0, :, :, start : self.length] = keys
-        self.store[1, :, :, start : self.length] = values
-        return self.store[0, :, :, : self.length], self.store[1, :, :, : self.length]
-
-    def batch_select_indices(self, indices: Tensor) -> None:
-        used, self.store = self.store[:, indices, :, : self.length], self.store[:, : len(indices)]
-        self.store[:, :, :, : self.length] = used
 
 
 class Stepper:
@@ -54,8 +31,7 @@ class Stepper:
         self.memory = Memory(encoded.last_hidden_state, encoded.attention_mask)
         self.lang_ids, self.limits, self.min_length = lang_ids, limits, min_length
         self.rows, self.position, self.longest = torch.arange(len(limits), device=limits.device), 0, int(limits.max())
-        layers = [PreallocatedLayer(beams * min(self.longest, 32)) for _ in self.decoder.layers]
-        self.cache = EncoderDecoderCache(Cache(layers=layers), DynamicCache())
+        self.cache = preallocated_cache(len(self.decoder.layers), room=beams * min(self.longest, 32))
 
         self.eos_id, self.pad_id = model.generation_config.eos_token_id, model.generation_config.pad_token_id
         self.tokens, self.output_layer = torch.arange(model.config.vocab_size, device=limits.device), None
@@ -101,9 +77,11 @@ class Stepper:
         size = 1 << (count - 1).bit_length() if count < 8 else -(-count // 8) * 8
         if size > 0.8 * len(is_open):
             return [is_open, *state]
-        kept = is_open.argsort(descending=True, stable=True)[:size]
-        self.cache.self_attention_cache.batch_select_indices(kept)
-        self.cache.cross_attention_cache.batch_select_indices(kept)
+        moved = size + is_open[size:].nonzero()[:, 0]  # into the places of finished rows; the others stay
+        places = (~is_open[:size]).nonzero()[: len(moved), 0]
+        for layer in self.cache.self_attention_cache.layers + self.cache.cross_attention_cache.layers:
+            layer.shrink(size, moved, places)
+        kept = torch.arange(size, device=moved.device).index_copy_(0, places, moved)
         self.rows, self.lang_ids, self.limits = self.rows[kept], self.lang_ids[kept], self.limits[kept]
         self.memory.mask = self.memory.mask[kept]
         return [tensor[kept] for tensor in (is_open, *state)]
@@ -173,7 +151,8 @@ def _top(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
 
 
 def _pick(per_beam: Tensor, beams: Tensor) -> Tensor:
-    return per_beam.gather(1, beams[..., None].expand(-1, -1, per_beam.shape[2]))
+    firsts = per_beam.shape[1] * torch.arange(len(beams), device=beams.device)[:, None]
+    return per_beam.flatten(0, 1).index_select(0, (firsts + beams).flatten()).view(*beams.shape, -1)
 
 
 def _trim(sequences: Tensor, pad_id: int) -> Tensor:

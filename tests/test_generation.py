@@ -79,6 +79,11 @@ def test_logits_in_blocks_of_rows_give_the_stock_result(talker, inputs, monkeypa
     assert unpadded(model.generate(**inputs, num_beams=beams)) == unpadded(stock)
 
 
+def test_more_sequences_than_beams_are_refused(talker, inputs):
+    with pytest.raises(ValueError, match="num_return_sequences"):
+        talker().generate(**inputs, num_beams=2, num_return_sequences=3)
+
+
 def test_generated_ids_can_be_trained_on(talker, inputs):
     model = talker()
     model(model.generate(**inputs, max_new_tokens=4), labels=torch.full((12, 4), 20)).loss.backward()

@@ -29,6 +29,14 @@ def test_any_text_survives_a_round_trip(tokenizer, text):
     assert tokenizer.decode(tokenizer(text)["input_ids"], skip_special_tokens=True) == clean_text(text)
 
 
+@settings(derandomize=True, deadline=None, database=None)
+@given(
+    st.lists(st.sampled_from([" ", " dog", "s", "'", "草地", "<mask>", "</s>", *"\t\u200b\u0301\ufdfa"]) | st.text())
+)
+def test_encoding_word_by_word_changes_no_id(tokenizer, parts):
+    assert tokenizer.encode_all(["".join(parts)]) == [tokenizer("".join(parts))["input_ids"]]
+
+
 def test_a_reloaded_tokenizer_gives_the_same_ids(tokenizer):
     texts = CORPORA[0] + CORPORA[1]
     assert tokenizer(texts)["input_ids"] == VPUMMTTokenizer.train(CORPORA).encode_all(texts)

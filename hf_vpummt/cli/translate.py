@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from ..data.lines import read_lines
 from ..errors import InputError
+from ..hardware import keep_freed_memory
 from ..translation import CHUNK_LINES, Translator
 from ..vision.names import without_caption_id
 from ..vision.pictures import PictureFolder
@@ -42,6 +43,7 @@ def run(args: argparse.Namespace) -> None:
     path = None if args.file == "-" else args.file
     # A file is read through first, so that a bad line stops the run before any output.
     total = sum(1 for _ in read_lines(path, args.encoding)) if path and Path(path).is_file() else None
+    keep_freed_memory()
     translator = Translator.from_pretrained(args.model, args.device, args.dtype)
     images = _pictures(args, translator, total) if args.image_list else None
     is_typed = path is None and sys.stdin.isatty()

@@ -20,7 +20,7 @@ from transformers.trainer import DEFAULT_PROGRESS_CALLBACK, TRAINER_STATE_NAME
 
 from ..data.batching import Examples
 from ..errors import InputError
-from ..hardware import fast_dtype
+from ..hardware import fast_dtype, keep_freed_memory
 from ..hub import publish, write_model
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
 from ..processing_vpummt import VPUMMTProcessor
@@ -85,6 +85,8 @@ class VPUMMTTrainer(Trainer):
             self.folder.refuse_finished()
         if isinstance(model, str | Path):
             model = VPUMMTForConditionalGeneration.from_pretrained(model)
+        if model is not None and not any(weight.requires_grad for weight in model.parameters()):
+            raise InputError("All of this model's weights are frozen, as an int8 Translator's are. Pass its folder.")
         languages = None if model is None else list(model.config.languages)
         self.corpora = Corpora(train_dataset, parallel, comparable, eval_dataset, encoding, languages, word_list)
         self.recipe = Recipe(**args.recipe).fitted_to(self.corpora.paired_shares())
@@ -133,6 +135,7 @@ class VPUMMTTrainer(Trainer):
             logger.info(f"Resuming from {checkpoint}")
         self.curriculum.prepare(self.is_new and not checkpoint)
         copy_first_rank(self.trained)
+        keep_freed_memory()
         if self.args.max_minutes:
             spent = time.monotonic() - self.created
             self.schedule.position.allowed_seconds = 0.99 * 60 * self.args.max_minutes - spent - SAVING_SECONDS

@@ -1,8 +1,9 @@
 import pytest
 import torch
 
-from hf_vpummt import Translator, VPUMMTForConditionalGeneration, translation
+from hf_vpummt import InputError, Translator, VPUMMTForConditionalGeneration, translation
 from hf_vpummt.hardware import has_int8
+from hf_vpummt.network import quantization
 from hf_vpummt.network.quantization import Int8Linear, Int8Product
 
 pytestmark = pytest.mark.skipif(not has_int8("cpu"), reason="needs an x86 CPU")
@@ -23,18 +24,23 @@ def test_the_largest_levels_do_not_overflow():
     torch.testing.assert_close(Int8Product(signs)(signs), signs @ signs.T, rtol=1e-4, atol=0)
 
 
-def test_a_trained_model_translates_alike_and_saves_whole(trained, world, tmp_path):
+def test_a_trained_model_translates_alike_and_saves_whole(trained, world, tmp_path, monkeypatch):
+    monkeypatch.setattr(quantization, "LEAST_WEIGHTS", 0)
     exact, quick = (Translator.from_pretrained(trained, "cpu", dtype) for dtype in ("float32", "int8"))
-    expected, found = ([line.text for line in t.translate(world.captions("en"))] for t in (exact, quick))
+    texts = world.captions("en")
+    images = [world.pictures / "en-0.png"] + [None] * (len(texts) - 1)
+    expected, found = ([line.text for line in t.translate(texts, images=images)] for t in (exact, quick))
     assert sum(map(str.__eq__, expected, found)) >= len(found) - 1
     quick.model.save_pretrained(tmp_path)
     saved = VPUMMTForConditionalGeneration.from_pretrained(tmp_path)
     torch.testing.assert_close(saved.state_dict(), exact.model.state_dict(), rtol=0, atol=0)
+    with pytest.raises(InputError, match="frozen"):
+        world.trainer(tmp_path / "more", data={"model": quick.model})
 
 
-@pytest.mark.parametrize(("least_width", "expected"), [(16, True), (384, False)])
-def test_only_wide_models_get_it_by_default(trained, monkeypatch, least_width, expected):
+def test_by_default_only_large_products_are_rounded(trained, monkeypatch):
     monkeypatch.setattr(translation, "fast_dtype", lambda device: torch.float)
-    monkeypatch.setattr(translation, "INT8_WIDTH", least_width)
-    model = Translator.from_pretrained(trained, "cpu").model
-    assert any(isinstance(module, Int8Linear) for module in model.modules()) == expected
+    monkeypatch.setattr(quantization, "LEAST_WEIGHTS", 64 * 128)
+    layer = Translator.from_pretrained(trained, "cpu").model.decoder.layers[0]
+    assert isinstance(layer.feed_forward.fc1, Int8Linear)
+    assert isinstance(layer.self_attn.out_proj, torch.nn.Linear)
