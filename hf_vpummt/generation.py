@@ -130,9 +130,8 @@ def _fast_search(
     beams, lang_ids = settings["num_beams"], language_ids(model_kwargs.get("tgt_lang_ids"), input_ids, default=1)
     limits = torch.full_like(lang_ids, min(generation_config.max_length - 1, model.config.max_position_embeddings))
     limits = next((rule.limits for rule in stopping_criteria if isinstance(rule, RowLimits)), limits)
+    encoded, min_length = model_kwargs["encoder_outputs"], generation_config.min_length - 1
     with torch.inference_mode():
-        stepper = Stepper(
-            model, model_kwargs["encoder_outputs"], lang_ids, limits, generation_config.min_length - 1, beams
-        )
+        stepper = Stepper(model, encoded, lang_ids, limits, min_length, beams)
         sequences = greedy_search(stepper, input_ids) if beams == 1 else beam_search(stepper, input_ids, **settings)
     return sequences.clone()  # Tensors made in inference mode could not be trained on.

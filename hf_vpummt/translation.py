@@ -100,9 +100,8 @@ class Translator:
         """Each target's mean log-probability for a token."""
         source_ids, target_ids = map(self.tokenizer.encode_all, (sources, targets))
         pictures = self.processor.encode_pictures(images or [None] * len(sources))
-        return Inference(self.model, source_ids, pictures, self._direction(src_lang, tgt_lang)).log_likelihoods(
-            target_ids
-        )
+        direction = self._direction(src_lang, tgt_lang)
+        return Inference(self.model, source_ids, pictures, direction).log_likelihoods(target_ids)
 
     @torch.no_grad()
     def look(self, text: str, src_lang: str, image: Any) -> Look | None:

@@ -59,8 +59,7 @@ class VPUMMTEncoder(nn.Module):
             self.pictures.split_kinds(pixel_features)
             if len(pixel_features) != len(input_ids):
                 raise InputError(f"There are {len(input_ids)} sentences but {len(pixel_features)} pictures.")
-            pixel_mask = pixel_features.abs().amax(-1) if pixel_mask is None else pixel_mask
-            pixel_mask = pixel_mask.bool()
+            pixel_mask = (pixel_features.abs().amax(-1) if pixel_mask is None else pixel_mask).bool()  # `any` is slow.
             rows = pixel_mask.any(1).nonzero()[:, 0]  # Only these rows pay for a picture.
             if len(rows):
                 regions = self.pictures(pixel_features[rows], None if pixel_boxes is None else pixel_boxes[rows])

@@ -53,7 +53,9 @@ def kept(values: Tensor, rate: float) -> Tensor:
     """Dropout's zeros and ones. One draw decides four elements, as drawing is the slow part on a CPU."""
     draws = torch.empty(-(-values.numel() // 4), dtype=torch.int64, device=values.device)
     draws = draws.random_(-(2**63), None, generator=generator.get()).view(torch.int16)
-    return (draws[: values.numel()].view_as(values) >= int(rate * 2**16) - 2**15).to(values.dtype)
+    highest_dropped = int(rate * 2**16) - 2**15
+    draws.clamp_(highest_dropped, highest_dropped + 1).sub_(highest_dropped)  # A comparison's booleans cast slowly.
+    return draws[: values.numel()].view_as(values).to(values.dtype)
 
 
 class Attention(nn.Module):
@@ -68,13 +70,14 @@ class Attention(nn.Module):
         parts = packing.unpack(projected).view(packing.batch, packing.length, -1, self.heads, self.head_dim)
         parts = parts.permute(2, 0, 3, 1, 4)
         if parts.is_cpu:  # where products this small are slow in low precision
-            parts = (parts.float() if parts.itemsize < 4 else parts).contiguous()
+            dtype = torch.promote_types(parts.dtype, torch.float)
+            parts = parts.to(dtype, copy=True, memory_format=torch.contiguous_format)
         return parts.unbind()
 
     def attend(
         self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, packing: Packing, record: list | None
     ) -> Tensor:
-        if query.is_cpu or record is not None:  # On sentences, the CPU's fused attention is 2 to 8 times slower.
+        if query.is_cpu or record is not None:  # On batches of sentences, the CPU's fused attention is far slower.
             with torch.autocast("cpu", enabled=False) if torch.is_autocast_enabled("cpu") else nullcontext():
                 scores, scale = query @ key.mT, self.head_dim**-0.5
                 weights = (scores * scale if mask is None else torch.add(mask, scores, alpha=scale)).softmax(-1)

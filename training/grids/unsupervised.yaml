@@ -5,7 +5,7 @@ rows:
   en-ug-seed-42: {}
   en-ug-seed-1: {seed: 1}
   en-ug-seed-2: {seed: 2}
-  zh-ug: {languages: [zh, ug]}
+  zh-ug: {languages: [zh, ug], minutes: 25}
   en-de: {languages: [en, de], minutes: 25}
   short: {minutes: 5}
   short-no-pictures: {minutes: 5, pictures: false}
