@@ -4,23 +4,10 @@ from collections.abc import Callable
 
 import regex
 from rapidfuzz import fuzz
-from torch import Tensor
-from transformers import LogitsProcessor
 
 _NUMBER = regex.compile(r"\d+(?:[.,:]\d+)*")
 _CAPITALISED = regex.compile(r"\p{Lu}\p{Ll}{3,}")
 NAME_LIKENESS = 60  # out of 100
-
-
-class NumberPush(LogitsProcessor):
-    """Makes a number likelier to start, but not to go on."""
-
-    def __init__(self, is_digit: Tensor, push: float) -> None:
-        self.is_digit, self.push = is_digit, push
-
-    def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
-        is_digit = self.is_digit.to(scores.device)
-        return scores + self.push * (is_digit & ~is_digit[input_ids[:, -1:]])
 
 
 def count_numbers(text: str) -> int:

@@ -11,13 +11,13 @@ from transformers import GenerationConfig, GenerationMixin, StoppingCriteria, St
 
 from .languages import direction_ids
 from .network.embeddings import language_ids
-from .search import Stepper, beam_search, greedy_search
+from .search import NumberPush, Stepper, beam_search, greedy_search
 
 _MODEL_INPUTS = {"input_ids", "attention_mask", "pixel_features", "pixel_boxes", "pixel_mask"}
 _MODEL_INPUTS |= {"src_lang_ids", "tgt_lang_ids"}
 # With any other option, `generate` runs its stock search.
 _BEAM_OPTIONS: dict[str, Any] = {"num_beams": 1, "length_penalty": 1.0, "num_return_sequences": 1}
-_FAST_OPTIONS = {*_BEAM_OPTIONS, "max_length", "max_new_tokens", "min_length", "min_new_tokens"}
+_FAST_OPTIONS = {*_BEAM_OPTIONS, "logits_processor", "max_length", "max_new_tokens", "min_length", "min_new_tokens"}
 _TOKEN_IDS = {"bos_token_id", "eos_token_id", "pad_token_id", "decoder_start_token_id"}
 _HARMLESS = {"use_cache": True, "do_sample": False, "output_attentions": False, "output_hidden_states": False}
 
@@ -89,6 +89,7 @@ class VPUMMTGenerationMixin(GenerationMixin):
             not self.config.baseline
             and isinstance(stored.eos_token_id, int)
             and 1 <= options.get("num_return_sequences", 1) <= options.get("num_beams", 1)
+            and all(type(rule) is NumberPush for rule in options.get("logits_processor", []))
             and all(name in usual and options[name] == usual[name] for name in others)
         )
 
@@ -133,5 +134,6 @@ def _fast_search(
     encoded, min_length = model_kwargs["encoder_outputs"], generation_config.min_length - 1
     with torch.inference_mode():
         stepper = Stepper(model, encoded, lang_ids, limits, min_length, beams)
+        stepper.pushes = [rule for rule in logits_processor if isinstance(rule, NumberPush)]
         sequences = greedy_search(stepper, input_ids) if beams == 1 else beam_search(stepper, input_ids, **settings)
     return sequences.clone()  # Tensors made in inference mode could not be trained on.

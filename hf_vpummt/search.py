@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+from transformers import LogitsProcessor
 
 from .network.cache import preallocated_cache
 from .network.layers import Memory
@@ -18,6 +19,20 @@ NEVER = -1e9
 BLOCK = 64
 CACHED_LOGITS = 2**21  # On a CPU, more at a time would fall out of the cache.
 SAMPLED_FROM = 4  # likeliest tokens
+
+
+class NumberPush(LogitsProcessor):
+    """Makes a number likelier to start, but not to go on. The fast searches take it, as well as the stock ones."""
+
+    def __init__(self, is_digit: Tensor, push: float) -> None:
+        self.is_digit, self.push = is_digit, push
+
+    def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
+        return scores + self.bonus(input_ids[:, -1], slice(None))
+
+    def bonus(self, last: Tensor, tokens: Tensor | slice) -> Tensor:
+        is_digit = self.is_digit.to(last.device)
+        return (self.push * ~is_digit[last][..., None]) * is_digit[tokens].float()
 
 
 class Stepper:
@@ -39,6 +54,7 @@ class Stepper:
             self.tokens, self.output_layer = self.embeddings.output_layer(*languages)
         self.eos_index = int((self.tokens < self.eos_id).sum())
         self.bias: Tensor | None = None
+        self.pushes: list[NumberPush] = []
 
     def step(
         self, input_ids: Tensor, count: int, mask: Tensor | None = None, scores: Tensor | None = None
@@ -51,10 +67,14 @@ class Stepper:
         hidden = self.decoder(embedded, mask, self.memory, self.cache).last_hidden_state
         self.position += 1
         size = max(1, CACHED_LOGITS // (hidden.shape[1] * len(self.tokens))) if hidden.is_cpu else len(hidden)
-        parts = [self._best(hidden, slice(at, at + size), count, scores) for at in range(0, len(hidden), size)]
+        parts = [
+            self._best(input_ids, hidden, slice(at, at + size), count, scores) for at in range(0, len(hidden), size)
+        ]
         return parts[0] if len(parts) == 1 else (torch.cat([p[0] for p in parts]), torch.cat([p[1] for p in parts]))
 
-    def _best(self, hidden: Tensor, rows: slice, count: int, scores: Tensor | None) -> tuple[Tensor, Tensor]:
+    def _best(
+        self, last: Tensor, hidden: Tensor, rows: slice, count: int, scores: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
         if self.output_layer:
             logits = self.output_layer(hidden[rows]).float()
         else:
@@ -63,6 +83,8 @@ class Stepper:
             logits += self.bias
         if scores is not None:
             torch.log_softmax(logits, -1, out=logits).add_(scores[rows, :, None])
+        for push in self.pushes:
+            logits += push.bonus(last[rows], self.tokens)
         if self.position <= self.min_length:
             logits[..., self.eos_index] = -torch.inf
         return _top(logits.flatten(1), count)

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from transformers import LogitsProcessorList
 
-from .copying import NumberPush, count_numbers, mend_copies
+from .copying import count_numbers, mend_copies
 from .data.lines import MAX_LINE_CHARACTERS
 from .errors import InputError
 from .hardware import default_device, fast_dtype, has_int8
@@ -20,6 +20,7 @@ from .languages import direction_ids
 from .modeling_vpummt import VPUMMTForConditionalGeneration
 from .network.quantization import quantize
 from .processing_vpummt import VPUMMTProcessor
+from .search import NumberPush
 from .sentences import join_sentences, split_sentences, split_until
 from .text import clean_text
 from .vision.features import Picture

@@ -1,8 +1,9 @@
 import pytest
 import torch
+from transformers import SuppressTokensLogitsProcessor
 
 from hf_vpummt import InputError, VPUMMTConfig, VPUMMTForConditionalGeneration, VPUMMTForPreTraining, search
-from hf_vpummt.search import _top
+from hf_vpummt.search import NumberPush, _top
 
 VARIANTS = [{}, {"use_gate": False}, {"use_concatenation": False}, {"baseline": "img_d"}, {"baseline": "dad"}]
 
@@ -60,8 +61,11 @@ def test_fast_cached_uncached_and_single_rows_agree(talker, inputs, settings, be
         {"num_beams": 4, "length_penalty": 2.0, "max_new_tokens": 12},
         {"num_beams": 4, "length_penalty": 0.0, "min_length": 4},
         {"num_beams": 4, "num_return_sequences": 3, "max_new_tokens": 8},
+        {"logits_processor": [NumberPush(torch.arange(40) > 30, 3.0)]},
+        {"num_beams": 4, "logits_processor": [NumberPush(torch.arange(40) > 30, 3.0)]},
+        {"logits_processor": [SuppressTokensLogitsProcessor(range(15, 35))]},
     ],
-    ids=str,
+    ids=" ".join,
 )
 def test_the_fast_search_honours_options_as_the_stock_one_does(talker, inputs, options):
     model = talker()
@@ -77,6 +81,17 @@ def test_logits_in_blocks_of_rows_give_the_stock_result(talker, inputs, monkeypa
     model.encoder.embeddings.output_bias.data[1, 20:] += 0.5
     stock = model.generate(**inputs, num_beams=beams, return_dict_in_generate=True).sequences
     assert unpadded(model.generate(**inputs, num_beams=beams)) == unpadded(stock)
+
+
+@pytest.mark.parametrize("beams", [1, 3])
+def test_a_push_starts_numbers_and_does_not_prolong_them(talker, inputs, beams):
+    is_digit, inputs = torch.arange(40) > 30, inputs | {"tgt_lang_ids": torch.ones(12, dtype=torch.long)}
+    model = talker()
+    model.encoder.embeddings.output_bias.data[:, is_digit] = -50
+    ids = model.generate(
+        **inputs, num_beams=beams, min_new_tokens=5, max_new_tokens=5, logits_processor=[NumberPush(is_digit, 100.0)]
+    )
+    assert is_digit[ids[:, 1:]].tolist() == [[True, False, True, False, True]] * 12
 
 
 def test_more_sequences_than_beams_are_refused(talker, inputs):
