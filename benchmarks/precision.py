@@ -1,0 +1,34 @@
+"""What lower precision costs the shipped model: python benchmarks/precision.py data/multi30k/val"""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from workload import SHIPPED_MODEL
+
+from hf_vpummt import Translator
+from hf_vpummt.evaluation.scores import Scorer
+from hf_vpummt.evaluation.tables import align_columns
+from hf_vpummt.hardware import has_int8
+from hf_vpummt.network import quantization
+
+
+def translators() -> Iterator[tuple[str, Translator]]:
+    for dtype in "float32", "bfloat16":
+        yield dtype, Translator.from_pretrained(SHIPPED_MODEL, "cpu", dtype)
+    if has_int8("cpu"):
+        yield "int8", Translator.from_pretrained(SHIPPED_MODEL, "cpu", "int8")
+        quantization.LEAST_WEIGHTS = 0  # as for a model of the paper's size
+        yield "int8 throughout", Translator.from_pretrained(SHIPPED_MODEL, "cpu", "int8")
+
+
+def bleu(translator: Translator, lines: dict[str, list[str]], source: str, target: str) -> str:
+    outputs = [found.text for found in translator.translate(lines[source], source, target)]
+    scores = Scorer(target, ["bleu"], "paper", resamples=0).score({"ours": outputs}, lines[target])
+    return f"{scores['ours']['bleu'].value:.2f}"
+
+
+if __name__ == "__main__":
+    lines = {lang: Path(f"{sys.argv[1]}.{lang}").read_text(encoding="utf-8").splitlines() for lang in ("en", "ug")}
+    rows = [[name, bleu(model, lines, "en", "ug"), bleu(model, lines, "ug", "en")] for name, model in translators()]
+    print(align_columns([["Precision", "en-ug", "ug-en"], *rows]))
