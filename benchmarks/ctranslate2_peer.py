@@ -21,7 +21,10 @@ def ctranslate2_peer(spec: Any, **threads: int) -> Iterator[Callable[..., list[l
 
         def translate_batch(**request: Any) -> list[list[str]]:
             print(json.dumps(request), file=peer.stdin, flush=True)
-            return json.loads(peer.stdout.readline())
+            outputs = json.loads(peer.stdout.readline())
+            if len(outputs) != len(request["source"]):
+                sys.exit("CTranslate2 lost some sentences")
+            return outputs
 
         with peer:
             yield translate_batch

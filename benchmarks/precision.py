@@ -2,11 +2,11 @@
 
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 
 from workload import SHIPPED_MODEL
 
 from hf_vpummt import Translator
+from hf_vpummt.data.lines import read_lines
 from hf_vpummt.evaluation.scores import Scorer
 from hf_vpummt.evaluation.tables import align_columns
 from hf_vpummt.hardware import has_int8
@@ -29,6 +29,6 @@ def bleu(translator: Translator, lines: dict[str, list[str]], source: str, targe
 
 
 if __name__ == "__main__":
-    lines = {lang: Path(f"{sys.argv[1]}.{lang}").read_text(encoding="utf-8").splitlines() for lang in ("en", "ug")}
+    lines = {lang: list(read_lines(f"{sys.argv[1]}.{lang}")) for lang in ("en", "ug")}
     rows = [[name, bleu(model, lines, "en", "ug"), bleu(model, lines, "ug", "en")] for name, model in translators()]
     print(align_columns([["Precision", "en-ug", "ug-en"], *rows]))

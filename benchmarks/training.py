@@ -40,9 +40,8 @@ def our_cycles(model: Any, optimizer: torch.optim.Optimizer, dtype: torch.dtype)
 
     def translate(lang: int) -> tuple[torch.Tensor, ...]:
         encoded = model.encoder(random_ids(rows, WORDS), pixel_features=PICTURES[:rows])
-        return model.search(encoded, torch.full((rows,), 1 - lang), torch.full((rows,), OUTPUT))[:, -WORDS:].split(
-            BATCH
-        )
+        ids = model.search(encoded, torch.full((rows,), 1 - lang), torch.full((rows,), OUTPUT))
+        return ids[:, -WORDS:].split(BATCH)
 
     def losses(translated: tuple[torch.Tensor, ...], lang: int) -> dict[str, torch.Tensor]:
         sources, targets = torch.cat([translated[lang], random_ids(BATCH, WORDS)]), random_ids(2 * BATCH, OUTPUT)

@@ -10,6 +10,7 @@ import torch
 from transformers import MarianConfig, MarianMTModel
 
 from hf_vpummt import VPUMMTConfig
+from hf_vpummt.data.lines import read_lines
 from hf_vpummt.trainer.recipe import MODEL_SETTINGS, load_recipe
 
 BATCH, WORDS, OUTPUT, VOCABULARY = 32, 14, 17, 10_000
@@ -57,6 +58,6 @@ def best_seconds(jobs: Mapping[str, Callable[[], Any]], rounds: int) -> dict[str
 def english_captions(path: str | None = None) -> list[str]:
     """The lines of a file, or 1,000 made-up captions."""
     if path:
-        return Path(path).read_text(encoding="utf-8").splitlines()
+        return list(read_lines(path))
     lots = random.Random(0)
     return ["".join(lots.choice(part.split("|")) for part in CAPTION_PARTS) for _ in range(1000)]

@@ -65,7 +65,7 @@ class VPUMMTGenerationMixin(GenerationMixin):
             for name, ids in direction_ids(self.config.languages, src_lang, tgt_lang, len(source)).items():
                 kwargs[name] = torch.tensor(ids, device=source.device)
         options = self._with_stored((generation_config.to_diff_dict() if generation_config else {}) | kwargs)
-        if not args and self.searches_fast(options):
+        if not args and self._is_plain(options):
             # With beams of its own, `generate` would copy every picture for each. Nor is its cache needed.
             settings = {name: options.get(name, usual) for name, usual in _BEAM_OPTIONS.items()}
             kwargs |= _BEAM_OPTIONS | {"custom_generate": partial(_fast_search, settings), "use_cache": False}
@@ -80,9 +80,12 @@ class VPUMMTGenerationMixin(GenerationMixin):
         with evaluating(self):
             return super().generate(inputs, generation_config, *args, **kwargs)
 
-    def searches_fast(self, options: dict[str, Any]) -> bool:
+    def searches_fast(self, keywords: dict[str, Any]) -> bool:
         """Whether these keywords of `generate` allow the fast searches, which draw no lots and call no user code."""
-        options, stored = self._with_stored(options), self.generation_config
+        return self._is_plain(self._with_stored(keywords))
+
+    def _is_plain(self, options: dict[str, Any]) -> bool:
+        stored = self.generation_config
         usual = _HARMLESS | {name: getattr(stored, name) for name in _TOKEN_IDS}
         others = options.keys() - _MODEL_INPUTS - _FAST_OPTIONS - {"transformers_version", "_from_model_config"}
         return (

@@ -51,9 +51,8 @@ class Inference:
 
         def score(rows: Tensor) -> None:
             encoded, ids = self.model.encoder(**self.inputs(rows)), targets.padded(rows).to(self.device)
-            totals[rows] = (
-                -self.model.label_losses(ids, torch.full_like(ids[:, 0], self.tgt_lang), encoded).sum(1).cpu()
-            )
+            losses = self.model.label_losses(ids, torch.full_like(ids[:, 0], self.tgt_lang), encoded)
+            totals[rows] = -losses.sum(1).cpu()
 
         side_by_side(score, self._batches(cost=8), self.device)
         return (totals / targets.lengths).tolist()

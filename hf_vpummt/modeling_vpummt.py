@@ -27,6 +27,7 @@ from .network.embeddings import IGNORED, VPUMMTEmbeddings, language_ids
 from .network.encoder import VPUMMTEncoder, VPUMMTEncoderOutput
 from .network.layers import Memory
 from .network.recurrent import RecurrentDecoder, RecurrentEncoder
+from .vision.features import present_regions
 
 
 @dataclass
@@ -251,7 +252,7 @@ class VPUMMTForPreTraining(VPUMMTPreTrainedModel):
                 logits = head(hidden[:, rows][masked]).float()
                 losses.append(F.cross_entropy(logits, labels[:, rows][masked], reduction="none"))
             elif not spec.num_labels and targets is not None:
-                masked = targets[:, rows].any(-1)
+                masked = present_regions(targets[:, rows])
                 wanted = F.rms_norm(targets[:, rows, : spec.dim][masked].float(), [spec.dim], eps=1e-6)
                 losses.append((head(hidden[:, rows][masked]) - wanted).square().mean(-1))
         return torch.cat(losses).sum() / max(1, sum(map(len, losses)))

@@ -45,7 +45,12 @@ def for_both_languages(work: Callable[[int], Result], device: torch.device) -> l
     if device.type != "cpu":
         return [work(0), work(1)]
     seeds = integers(2**32, [2]).tolist()
-    return side_by_side(lambda lang: seeded(seeds[lang])(work)(lang), [0, 1], device)
+
+    def run(lang: int) -> Result:
+        with seeded(seeds[lang]):
+            return work(lang)
+
+    return side_by_side(run, [0, 1], device)
 
 
 def _use_threads(count: int) -> None:

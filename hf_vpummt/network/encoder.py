@@ -9,6 +9,7 @@ from transformers.utils import ModelOutput
 
 from ..configuration_vpummt import VPUMMTConfig
 from ..errors import InputError
+from ..vision.features import present_regions
 from .embeddings import VPUMMTEmbeddings, language_ids
 from .fusion import Gate, PictureEmbedding, alignment_loss, attend_to_picture
 from .layers import EncoderLayer, Packing, additive_mask, in_compute_dtype
@@ -59,7 +60,7 @@ class VPUMMTEncoder(nn.Module):
             self.pictures.split_kinds(pixel_features)
             if len(pixel_features) != len(input_ids):
                 raise InputError(f"There are {len(input_ids)} sentences but {len(pixel_features)} pictures.")
-            pixel_mask = (pixel_features.abs().amax(-1) if pixel_mask is None else pixel_mask).bool()  # `any` is slow.
+            pixel_mask = present_regions(pixel_features) if pixel_mask is None else pixel_mask.bool()
             rows = pixel_mask.any(1).nonzero()[:, 0]  # Only these rows pay for a picture.
             if len(rows):
                 regions = self.pictures(pixel_features[rows], None if pixel_boxes is None else pixel_boxes[rows])

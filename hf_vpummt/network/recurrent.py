@@ -8,6 +8,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from transformers import EncoderDecoderCache
 
 from ..configuration_vpummt import VPUMMTConfig
+from ..vision.features import present_regions
 from .decoder import Decoded
 from .embeddings import VPUMMTEmbeddings, language_ids
 from .encoder import VPUMMTEncoderOutput
@@ -58,10 +59,10 @@ class RecurrentEncoder(nn.Module):
         packed = pack_padded_sequence(embedded, mask.sum(1).cpu(), batch_first=True, enforce_sorted=False)
         words = pad_packed_sequence(self.gru(packed)[0], batch_first=True, total_length=mask.shape[1])[0]
         regions = words.new_zeros(len(words), _regions(self.config), words.shape[2])
-        present = regions.any(-1)
+        present = present_regions(regions)
         if self.pictures is not None and pixel_features is not None:
             regions = self.pictures(pixel_features, pixel_boxes).to(words.dtype)
-            present = pixel_features.any(-1) if pixel_mask is None else pixel_mask.bool()
+            present = present_regions(pixel_features) if pixel_mask is None else pixel_mask.bool()
         states = torch.cat([words, regions * present[..., None]], dim=1)
         return VPUMMTEncoderOutput(self.dropout(states), torch.cat([mask, present], dim=1))
 

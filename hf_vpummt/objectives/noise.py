@@ -6,7 +6,7 @@ from torch import Tensor
 from ..data.batching import FIRST_ORDINARY, MASK, PAD, compact
 from ..network.embeddings import IGNORED
 from ..randomness import integers, normal, uniform
-from ..vision.features import Picture
+from ..vision.features import Picture, present_regions
 
 
 def add_noise(ids: Tensor, shuffle: float, drop: float, blank: float) -> Tensor:
@@ -29,7 +29,7 @@ def mask_words(ids: Tensor, rate: float) -> tuple[Tensor, Tensor]:
 
 def mask_regions(pictures: Picture, rate: float) -> dict[str, Tensor]:
     """The same for regions, as inputs of `VPUMMTForPreTraining`. A masked region keeps its box."""
-    present = pictures.features.any(-1)
+    present = present_regions(pictures.features)
     chosen, masked, replaced = _choose(present, rate)
     return {
         "pixel_features": _swap_in(pictures.features, replaced, present).masked_fill(masked[..., None], 0),

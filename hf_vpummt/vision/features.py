@@ -38,6 +38,11 @@ def stack_pictures(pictures: Sequence[Picture | None]) -> Picture | None:
     return Picture(*map(torch.stack, zip(*(picture or absent for picture in pictures), strict=True)))
 
 
+def present_regions(features: torch.Tensor) -> torch.Tensor:
+    """Which rows are not all zeros. On a CPU, `any` is far slower."""
+    return features.abs().amax(-1).bool()
+
+
 def plain_rows(features: torch.Tensor, boxes: torch.Tensor) -> Picture:
     """Rows that no detector has labelled."""
     return Picture(features, boxes, torch.full((len(features),), -100), torch.ones(len(features)))
