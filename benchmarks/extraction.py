@@ -9,7 +9,7 @@ from PIL import Image
 from transformers import AutoModel
 from workload import best_seconds
 
-from hf_vpummt.hardware import fast_dtype
+from hf_vpummt.runtime.devices import fast_dtype
 from hf_vpummt.vision.backbones import DEFAULT_BACKBONE
 from hf_vpummt.vision.extraction import extract_features
 

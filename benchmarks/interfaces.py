@@ -29,11 +29,12 @@ PIPELINE = READ + "transformers.pipeline('multimodal-translation', model)(lines)
 PREPARATION = """
 import sys, time
 from hf_vpummt import VPUMMTTokenizer
-from hf_vpummt.trainer.corpora import Corpora
+from hf_vpummt.data.corpora import Corpora
+from hf_vpummt.lexicon.induction import induce_lexicon
 marks = [time.perf_counter()]
 corpora = Corpora(dict(zip(["qaa", "qab"], sys.argv[1:]))); marks.append(time.perf_counter())
 VPUMMTTokenizer.train(corpora.analyses); marks.append(time.perf_counter())
-corpora.lexicon; marks.append(time.perf_counter())
+induce_lexicon(corpora); marks.append(time.perf_counter())
 print("loading {:.1f} s, tokenizer {:.1f} s, lexicon {:.1f} s".format(*map(float.__sub__, marks[1:], marks)))
 """
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from workload import SHIPPED_MODEL
 
 from hf_vpummt import Translator
-from hf_vpummt.data.lines import read_lines
+from hf_vpummt.data.readers.lines import read_lines
 from hf_vpummt.evaluation.scores import Scorer
 from hf_vpummt.evaluation.tables import align_columns
-from hf_vpummt.hardware import has_int8
 from hf_vpummt.network import quantization
+from hf_vpummt.runtime.devices import has_int8
 
 
 def translators() -> Iterator[tuple[str, Translator]]:

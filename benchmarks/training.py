@@ -8,15 +8,16 @@ import torch
 from workload import BATCH, OUTPUT, WORDS, best_seconds, marian, our_config, random_ids, source_length
 
 from hf_vpummt import VPUMMTForConditionalGeneration
-from hf_vpummt.data.batching import EOS, Examples
+from hf_vpummt.data.batching import Examples
 from hf_vpummt.evaluation.tables import align_columns
-from hf_vpummt.generation import evaluating
-from hf_vpummt.hardware import fast_dtype, keep_freed_memory
+from hf_vpummt.network.generation import evaluating
 from hf_vpummt.objectives.losses import translation_losses
+from hf_vpummt.runtime.devices import fast_dtype, keep_freed_memory
+from hf_vpummt.runtime.workers import for_both_languages
+from hf_vpummt.text.token_ids import EOS
 from hf_vpummt.trainer.gradients import add_gradients
 from hf_vpummt.trainer.optimizer import build_optimizer
 from hf_vpummt.trainer.recipe import load_recipe
-from hf_vpummt.workers import for_both_languages
 
 CONFIG, RECIPE = our_config("paper"), load_recipe("paper")
 PICTURES = torch.randn(max(2, RECIPE.steps_per_round) * BATCH, 36, 1536)

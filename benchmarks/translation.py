@@ -12,8 +12,8 @@ from workload import BATCH, OUTPUT, VOCABULARY, WORDS, best_seconds, marian, our
 
 from hf_vpummt import VPUMMTForConditionalGeneration
 from hf_vpummt.evaluation.tables import align_columns
-from hf_vpummt.hardware import fast_dtype, has_int8
 from hf_vpummt.network.quantization import quantize
+from hf_vpummt.runtime.devices import fast_dtype, has_int8
 
 TOKENS = ["</s>", "<unk>", "<s>", *map(str, range(3, VOCABULARY - 1))]
 

@@ -10,7 +10,7 @@ import torch
 from transformers import MarianConfig, MarianMTModel
 
 from hf_vpummt import VPUMMTConfig
-from hf_vpummt.data.lines import read_lines
+from hf_vpummt.data.readers.lines import read_lines
 from hf_vpummt.trainer.recipe import MODEL_SETTINGS, load_recipe
 
 BATCH, WORDS, OUTPUT, VOCABULARY = 32, 14, 17, 10_000

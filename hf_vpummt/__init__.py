@@ -5,12 +5,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from .version import __version__
+__version__ = "0.1.0"
 
 _MODULES = {
     "InputError": "errors",
     "MultimodalTranslationPipeline": "pipeline",
-    "Translator": "translation",
+    "Translator": "translation.translator",
     "VPUMMTConfig": "configuration_vpummt",
     "VPUMMTForConditionalGeneration": "modeling_vpummt",
     "VPUMMTForPreTraining": "modeling_vpummt",

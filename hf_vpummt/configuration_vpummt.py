@@ -8,6 +8,7 @@ from transformers import AutoConfig, PreTrainedConfig
 
 from .auto import MODULE, FromInstalledPackage
 from .errors import InputError
+from .text.token_ids import BOS, EOS, MASK, PAD
 from .vision.features import FeatureSpec
 
 FORMAT_VERSION = 1
@@ -68,11 +69,11 @@ class VPUMMTConfig(FromInstalledPackage, PreTrainedConfig):
     alignment_mse_weight: float | int = 1.0
     baseline: Literal["text", "img_d", "dad"] | None = None
 
-    bos_token_id: int = 0
-    pad_token_id: int = 1
-    eos_token_id: int = 2
-    mask_token_id: int = 4
-    decoder_start_token_id: int = 0
+    bos_token_id: int = BOS
+    pad_token_id: int = PAD
+    eos_token_id: int = EOS
+    mask_token_id: int = MASK
+    decoder_start_token_id: int = BOS
     is_encoder_decoder: bool = True
     tie_word_embeddings: bool = True
     use_cache: bool = True

@@ -21,12 +21,13 @@ from transformers.utils import ModelOutput
 
 from .configuration_vpummt import VPUMMTConfig
 from .errors import InputError
-from .generation import VPUMMTGenerationMixin
 from .network.decoder import Decoded, VPUMMTDecoder
-from .network.embeddings import IGNORED, VPUMMTEmbeddings, language_ids
+from .network.embeddings import VPUMMTEmbeddings, language_ids
 from .network.encoder import VPUMMTEncoder, VPUMMTEncoderOutput
+from .network.generation import VPUMMTGenerationMixin
 from .network.layers import Memory
 from .network.recurrent import RecurrentDecoder, RecurrentEncoder
+from .text.token_ids import IGNORED
 from .vision.features import present_regions
 
 
@@ -71,7 +72,7 @@ class VPUMMTPreTrainedModel(PreTrainedModel):
 
     def push_to_hub(self, repo_id: str, processor: Any = None, **options: Any) -> str:
         """Upload the model with its card and its processor, by default the one that it was loaded with."""
-        from .hub import publish
+        from .hub.publishing import publish
         from .processing_vpummt import VPUMMTProcessor
 
         if processor is None and not self.name_or_path:

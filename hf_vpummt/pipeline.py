@@ -6,7 +6,7 @@ from typing import Any
 from transformers import AutoModelForSeq2SeqLM, Pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from .translation import Translator
+from .translation.translator import Translator
 
 TASK = "multimodal-translation"
 

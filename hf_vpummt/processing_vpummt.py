@@ -14,7 +14,7 @@ from transformers import AutoProcessor, BatchFeature, ProcessorMixin
 from .auto import MODULE, FromInstalledPackage
 from .configuration_vpummt import VPUMMTConfig
 from .errors import InputError
-from .languages import Codes, direction_ids
+from .text.directions import Codes, direction_ids
 from .tokenization_vpummt import VPUMMTTokenizer
 from .vision.features import FeatureSpec, Picture, plain_rows, stack_pictures
 

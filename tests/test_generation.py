@@ -2,8 +2,9 @@ import pytest
 import torch
 from transformers import SuppressTokensLogitsProcessor
 
-from hf_vpummt import InputError, VPUMMTConfig, VPUMMTForConditionalGeneration, VPUMMTForPreTraining, search
-from hf_vpummt.search import NumberPush, _top
+from hf_vpummt import InputError, VPUMMTConfig, VPUMMTForConditionalGeneration, VPUMMTForPreTraining
+from hf_vpummt.network import search
+from hf_vpummt.network.search import NumberPush, _top
 
 VARIANTS = [{}, {"use_gate": False}, {"use_concatenation": False}, {"baseline": "img_d"}, {"baseline": "dad"}]
 

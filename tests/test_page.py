@@ -6,7 +6,7 @@ from gradio_client import Client, handle_file
 from playwright.sync_api import expect, sync_playwright
 
 from hf_vpummt import Translator
-from hf_vpummt.page import build_page
+from hf_vpummt.translation.page import build_page
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hf_vpummt import VPUMMTTokenizer
-from hf_vpummt.text import clean_text
+from hf_vpummt.text.cleaning import clean_text
 
 CORPORA = [
     ["A dog runs, and the man's dogs ran.", "Two dogs (black) run!"] * 5,

@@ -7,8 +7,8 @@ from PIL import Image
 from transformers import AutoModelForSeq2SeqLM, AutoProcessor, AutoTokenizer, pipeline
 
 from hf_vpummt import InputError, Translator, VPUMMTProcessor, VPUMMTTokenizer
-from hf_vpummt.copying import mend_copies
-from hf_vpummt.sentences import split_sentences, split_until
+from hf_vpummt.text.sentences import split_sentences, split_until
+from hf_vpummt.translation.copying import mend_copies
 from hf_vpummt.vision.store import FeatureStore
 
 

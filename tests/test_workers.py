@@ -7,9 +7,11 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from hf_vpummt import Translator, inference, workers
+from hf_vpummt import Translator
+from hf_vpummt.runtime import workers
+from hf_vpummt.runtime.workers import side_by_side
 from hf_vpummt.trainer.gradients import add_gradients
-from hf_vpummt.workers import side_by_side
+from hf_vpummt.translation import batches as inference
 
 CPU = torch.device("cpu")
 STAGES = [

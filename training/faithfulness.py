@@ -13,7 +13,7 @@ from scipy.stats import spearmanr
 
 from hf_vpummt import Translator
 from hf_vpummt.data.corpus import read_parallel
-from hf_vpummt.sentences import split_sentences
+from hf_vpummt.text.sentences import split_sentences
 
 NUMBER_FRAMES = [
     "A player wearing number {} runs with the ball.",

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Sequence
 from types import ModuleType
 
+from .. import __version__
 from ..errors import InputError
-from ..version import __version__
 
 COMMANDS = {
     "demo": "train on a small synthetic corpus and show its translations",

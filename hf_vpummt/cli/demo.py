@@ -10,7 +10,7 @@ from ..evaluation.metrics import corpus_score
 from ..trainer.arguments import VPUMMTTrainingArguments
 from ..trainer.checkpoints import OutputFolder
 from ..trainer.trainer import VPUMMTTrainer
-from ..translation import Translator
+from ..translation.translator import Translator
 
 logger = logging.getLogger(__name__)
 

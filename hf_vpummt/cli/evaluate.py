@@ -6,7 +6,7 @@ import logging
 import re
 from pathlib import Path
 
-from ..data.lines import read_lines
+from ..data.readers.lines import read_lines
 from ..errors import InputError
 from ..evaluation.contrastive import Contrasts, read_contrasts
 from ..evaluation.evaluation_set import EvaluationSet, find_pictures
@@ -15,7 +15,7 @@ from ..evaluation.masking import WORDS, builtin_pattern, word_pattern
 from ..evaluation.report import write_report
 from ..evaluation.results import Results
 from ..evaluation.systems import name_systems, read_translations
-from ..text import clean_text
+from ..text.cleaning import clean_text
 from ..vision.store import FeatureStore
 from .options import check_picture_options, positive
 from .scoring_options import add_scoring_options, build_scorer

@@ -4,7 +4,7 @@ import argparse
 import logging
 from pathlib import Path
 
-from ..data.lines import read_lines
+from ..data.readers.lines import read_lines
 from ..errors import InputError
 from ..vision import importing
 from ..vision.backbones import DEFAULT_BACKBONE, feature_specs

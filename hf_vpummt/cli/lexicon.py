@@ -7,8 +7,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ..data.atomic import write_atomically
-from ..trainer.corpora import Corpora
+from ..data.corpora import Corpora
+from ..lexicon.induction import induce_lexicon
+from ..runtime.atomic import write_atomically
 from ..vision.backbones import feature_specs
 from .options import add_corpus_options, by_language, positive
 
@@ -24,7 +25,7 @@ def run(args: argparse.Namespace) -> None:
     corpora = Corpora(mono, parallel, comparable, encoding=args.encoding, word_list=args.word_list)
     with tempfile.TemporaryDirectory() as cache:
         corpora.attach_pictures(args.images, args.features, Path(cache), args.backbone and feature_specs(args.backbone))
-        lexicon = corpora.lexicon
+        lexicon = induce_lexicon(corpora)
     table = io.StringIO()
     writer = csv.writer(table, delimiter="\t", lineterminator="\n")
     writer.writerow([*corpora.languages, "probability", "count"])

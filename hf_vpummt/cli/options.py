@@ -23,6 +23,10 @@ def add_encoding_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--encoding", default="utf-8", help="of the text files (default: utf-8)")
 
 
+def add_device_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", help="such as cpu, cuda:1 or mps (default: a GPU if there is one)")
+
+
 def check_picture_options(image_list: Path | None, folder: Path | None) -> None:
     if image_list and not folder:
         raise InputError("--image-list names pictures, but nothing says where they are; add --images DIR")

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from huggingface_hub import ModelCard
 
-from ..card import build_card, scores_of
-from ..data.lines import read_text
+from ..data.readers.lines import read_text
 from ..errors import InputError
-from ..hub import publish
+from ..hub.card import build_card, scores_of
+from ..hub.publishing import publish
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
 from ..processing_vpummt import VPUMMTProcessor
-from ..translation import check_model
+from ..translation.translator import check_model
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

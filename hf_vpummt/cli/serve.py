@@ -4,8 +4,8 @@ import argparse
 import importlib.util
 
 from ..errors import InputError
-from ..translation import Translator
-from .options import positive
+from ..translation.translator import Translator
+from .options import add_device_option, positive
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,13 +13,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("model", metavar="MODEL", help="a folder or a Hub id")
     add("--host", default="127.0.0.1", help="default: %(default)s, this machine only. The page has no login")
     add("--port", type=positive, help="default: the first free one from 7860")
-    add("--device", help="default: a GPU if there is one")
+    add_device_option(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     if not importlib.util.find_spec("gradio"):
         raise InputError("the page needs Gradio; install the `serve` extra, or run: pip install 'gradio>=6,<7'")
-    from ..page import build_page
+    from ..translation.page import build_page
 
     page = build_page(Translator.from_pretrained(args.model, args.device))
     page.launch(server_name=args.host, server_port=args.port, share=False, max_file_size="100mb", footer_links=["api"])

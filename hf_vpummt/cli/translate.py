@@ -9,14 +9,14 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ..data.lines import read_lines
+from ..data.readers.lines import read_lines
 from ..errors import InputError
-from ..hardware import keep_freed_memory
-from ..translation import CHUNK_LINES, Translator
+from ..runtime.devices import keep_freed_memory
+from ..translation.translator import CHUNK_LINES, Translator
 from ..vision.names import without_caption_id
 from ..vision.pictures import PictureFolder
 from ..vision.store import FeatureStore, check_specs
-from .options import add_encoding_option, check_picture_options, positive
+from .options import add_device_option, add_encoding_option, check_picture_options, positive
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--image-list", metavar="FILE", help="a picture's name for each line; an empty line means none")
     add("--beams", metavar="N", type=positive, help="default: the model's own")
     add("--confidence", action="store_true", help="end each line with a tab and a confidence from 0 to 1")
-    add("--device", help="default: a GPU if there is one")
+    add_device_option(parser)
     add("--dtype", choices=["float32", "bfloat16", "int8"], help="default: the fastest")
     add_encoding_option(parser)
 

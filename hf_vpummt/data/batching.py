@@ -9,8 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-PAD, EOS, MASK = 1, 2, 4  # as the tokenizer numbers them
-FIRST_ORDINARY = 5
+from ..text.token_ids import PAD
 
 
 class Sentences:

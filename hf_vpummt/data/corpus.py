@@ -8,7 +8,7 @@ from datasets import Dataset
 
 from ..errors import InputError
 from ..vision.names import NameIndex
-from .sources import Caption, Source, describe, equal_lengths, read_captions
+from .readers.sources import Caption, Source, describe, equal_lengths, read_captions
 
 
 def read_corpus(source: Source, encoding: str = "utf-8", image_list: str | Path | None = None) -> Dataset:

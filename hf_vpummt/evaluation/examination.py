@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..translation import Translator
+from ..translation.translator import Translator
 from ..vision.features import Picture
 from ..vision.store import FeatureStore, check_specs
 from .contrastive import Contrasts, probe_contrasts

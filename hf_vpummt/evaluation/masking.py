@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from ..errors import InputError
-from .languages import UNSPACED_SCRIPTS, parse_language
+from ..text.languages import UNSPACED_SCRIPTS, parse_language
 
 # Model-written lists of common caption words: stems, and the endings that they may take.
 _GERMAN_ADJECTIVE = "(?:farben|farbig)?(?:e[mnrs]?)?"

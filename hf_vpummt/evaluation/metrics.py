@@ -8,8 +8,8 @@ import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.metrics.base import Metric as SacreMetric
 
+from .. import __version__
 from ..errors import InputError
-from ..version import __version__
 from . import gender, meteor, ribes
 from .protocols import Protocol
 from .references import References, pair_references

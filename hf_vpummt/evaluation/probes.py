@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..text import clean_text
+from ..text.cleaning import clean_text
 from ..vision.features import Picture
 from .evaluation_set import EvaluationSet
 from .results import Probe
@@ -16,7 +16,7 @@ from .scores import Scorer
 from .significance import SEED, Measure, bootstrap, mean
 
 if TYPE_CHECKING:
-    from ..translation import Translator
+    from ..translation.translator import Translator
 
 
 @dataclass(frozen=True)

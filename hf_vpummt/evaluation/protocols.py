@@ -8,7 +8,7 @@ from importlib.metadata import version
 from sacrebleu.metrics import BLEU
 
 from ..errors import InputError
-from .languages import UNSPACED_SCRIPTS, parse_language
+from ..text.languages import UNSPACED_SCRIPTS, parse_language
 
 PROTOCOLS = ("standard", "paper")
 TOKENIZERS = ("13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "none")  # those of sacreBLEU that need no download

@@ -3,7 +3,7 @@
 from collections.abc import Sequence, Sized
 from pathlib import Path
 
-from ..data.lines import read_lines
+from ..data.readers.lines import read_lines
 from ..errors import InputError
 
 References = Sequence[str | Sequence[str]]  # for each sentence, its reference or a list of them

@@ -9,9 +9,9 @@ from typing import Any
 import jinja2
 import numpy as np
 
+from ..text.languages import text_direction
 from ..vision.pictures import open_picture
 from . import charts, tables
-from .languages import text_direction
 from .metrics import sentence_bleu
 from .results import Results
 

@@ -11,7 +11,7 @@ from .significance import Scores
 from .tables import format_scores, format_signatures, scores_to_json
 
 if TYPE_CHECKING:
-    from ..translation import Look
+    from ..translation.translator import Look
 
 
 class Probe(NamedTuple):

@@ -12,7 +12,7 @@ from openpyxl.styles import Alignment, Font
 from openpyxl.worksheet.datavalidation import DataValidation
 
 from ..errors import InputError
-from .languages import text_direction
+from ..text.languages import text_direction
 
 BEST = 10  # Ratings run from 0 to this.
 CRITERIA = {

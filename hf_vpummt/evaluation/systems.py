@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence, Sized
 from pathlib import Path
 
-from ..data.lines import read_lines
+from ..data.readers.lines import read_lines
 from .references import check_aligned
 
 

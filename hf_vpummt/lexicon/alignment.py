@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize, pad
 
-from ..data.batching import PAD, Sentences, length_batches
-from .analysis import Analysis
+from ..data.batching import Sentences, length_batches
+from ..text.analysis import Analysis
+from ..text.token_ids import PAD
 from .induction import Lexicon
 
 ITERATIONS = 5

@@ -1,6 +1,6 @@
 """A dictionary without parallel text: pictures suggest a matching of stems, and self-learning refines it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from ..data.corpora import Corpora
 from ..errors import InputError
-from ..vision.store import FeatureStore
+from ..text.analysis import MAX_STEMS, Analysis
 from . import signals
-from .analysis import MAX_STEMS, Analysis
 
 # Self-learning starts with the commonest stems, whose statistics are the surest.
 FIRST_SIZE = 250
@@ -43,21 +43,22 @@ class Lexicon:
                 yield word, self.second.headwords[other], probability, int(self.first.counts[index])
 
 
-def induce_lexicon(
-    analyses: Sequence[Analysis],
-    names: Sequence[Sequence[str | None]] = (),
-    pictures: FeatureStore | None = None,
-    pairs: np.ndarray | None = None,
-    word_list: Sequence[tuple[str, str]] = (),
-) -> Lexicon:
-    """`names` gives each sentence's picture, for both languages. `pairs` lists sentences that belong together."""
+def induce_lexicon(corpora: Corpora) -> Lexicon:
+    """Match the stems of two languages by all the evidence that there is.
+
+    Args:
+        corpora: The captions, with any pictures, pairs and word list.
+    """
+    analyses, pictures, word_list = corpora.analyses, corpora.store, corpora.word_list
+    names = [captions.images for captions in corpora.train]
+    pairs = np.concatenate([corpora.parallel, corpora.comparable])
     first, second = analyses
     if min(map(len, analyses)) < 2:
         raise InputError("Almost no word occurs three times, so no dictionary can be learned. Give more captions.")
     direct = 0.5 * signals.spelling_similarity(first, second) - 0.04 * signals.frequency_gap(first, second)
     if pictures is not None:
         direct += 0.5 * signals.picture_similarity(analyses, names, pictures)
-    if pairs is not None and len(pairs):
+    if len(pairs):
         direct += signals.paired_similarity(first, second, pairs)
     if word_list:
         direct += 0.5 * signals.listed_similarity(first, second, word_list)

@@ -16,9 +16,9 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from ..errors import InputError
+from ..text.analysis import Analysis
 from ..vision.features import Picture
 from ..vision.store import FeatureStore
-from .analysis import Analysis
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ def picture_similarity(
         pictured = [index for index, name in enumerate(language_names) if name]
         if not pictured:
             return torch.zeros(*map(len, analyses))
-        occurrences, total, per_stem = analysis.occurrences.tocsc(), torch.zeros(()), torch.zeros(())
+        occurrences, total, per_stem = occurrences_of(analysis).tocsc(), torch.zeros(()), torch.zeros(())
         for start in range(0, len(pictured), 4096):
             rows = pictured[start : start + 4096]
             summaries = {name: _summarise(pictures[str(name)]) for name in {language_names[row] for row in rows}}
@@ -79,7 +79,7 @@ def frequency_gap(first: Analysis, second: Analysis) -> Tensor:
 
 def paired_similarity(first: Analysis, second: Analysis, pairs: np.ndarray) -> Tensor:
     """Correlation over `pairs`, [count, 2], of sentences known to say much the same; shrunk where they are few."""
-    left, right = first.occurrences[:, pairs[:, 0]], second.occurrences[:, pairs[:, 1]]
+    left, right = occurrences_of(first)[:, pairs[:, 0]], occurrences_of(second)[:, pairs[:, 1]]
     left_counts, right_counts = torch.from_numpy(left.sum(1))[:, None], torch.from_numpy(right.sum(1))
     excess = _dense(left @ right.T) - left_counts * right_counts / len(pairs)
     return excess / ((left_counts + 1) * (right_counts + 1)).sqrt()
@@ -97,7 +97,7 @@ def listed_similarity(first: Analysis, second: Analysis, word_list: Sequence[tup
 
 def company_profile(analysis: Analysis) -> Tensor:
     """Which stems share a sentence with each stem, as sqrt(observed) - sqrt(expected)."""
-    observed = _dense(analysis.occurrences @ analysis.occurrences[:CONTEXT_STEMS].T).fill_diagonal_(0)
+    observed = _dense(occurrences_of(analysis) @ occurrences_of(analysis)[:CONTEXT_STEMS].T).fill_diagonal_(0)
     expected = observed.sum(1, keepdim=True) * observed.sum(0) / observed.sum().clamp(min=1)
     return (observed + 0.1).sqrt() - (expected + 0.1).sqrt()
 
@@ -112,8 +112,8 @@ def role_profile(analysis: Analysis) -> Tensor:
     """Which stems have the same neighbours, suffixes and place. This holds whatever a language's word order is."""
     starts = np.repeat(analysis.lengths.cumsum() - analysis.lengths, analysis.lengths)
     tenths = 10 * (np.arange(len(starts)) - starts) // analysis.lengths[analysis.sentence_ids]
-    tallies = [(1.0, analysis.tally(analysis.neighbours(offset), CONTEXT_STEMS)) for offset in (-1, 1)]
-    tallies += [(0.5, analysis.tally(values, values.max() + 1)) for values in (analysis.suffix_ids, tenths)]
+    tallies = [(1.0, _tally(analysis, analysis.neighbours(offset), CONTEXT_STEMS)) for offset in (-1, 1)]
+    tallies += [(0.5, _tally(analysis, values, values.max() + 1)) for values in (analysis.suffix_ids, tenths)]
     parts = [(weight, normalize(_dense(tally).sqrt())) for weight, tally in tallies]
     return likeness_profile(torch.cat([weight * normalize(part - part.mean(0)) for weight, part in parts], dim=1))
 
@@ -124,6 +124,18 @@ def likeness_profile(features: Tensor, ridge: float = 3.0) -> Tensor:
     kernel = features @ features[:CONTEXT_STEMS].T
     common = kernel[:CONTEXT_STEMS]
     return (kernel @ torch.linalg.inv(common + ridge * torch.eye(len(common)))).fill_diagonal_(0)
+
+
+def occurrences_of(analysis: Analysis) -> sparse.csr_array:
+    """[stems, sentences], of zeros and ones."""
+    return _tally(analysis, analysis.sentence_ids, len(analysis.lengths)).sign()
+
+
+def _tally(analysis: Analysis, columns: np.ndarray, width: int) -> sparse.csr_array:
+    """[stems, width]: how often each stem meets each value of `columns`. Values out of range are left out."""
+    known = (analysis.stem_ids >= 0) & (columns >= 0) & (columns < width)
+    ones = np.ones(known.sum(), np.float32)
+    return sparse.csr_array((ones, (analysis.stem_ids[known], columns[known])), shape=(len(analysis), width))
 
 
 def _dense(matrix: sparse.csr_array) -> Tensor:

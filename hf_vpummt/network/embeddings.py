@@ -10,9 +10,8 @@ from torch.nn import functional as F
 
 from ..configuration_vpummt import VPUMMTConfig
 from ..errors import InputError
+from ..text.token_ids import IGNORED
 from .layers import Packing
-
-IGNORED = -100
 
 
 class VPUMMTEmbeddings(nn.Module):

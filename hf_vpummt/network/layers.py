@@ -9,7 +9,7 @@ from transformers import Cache, EncoderDecoderCache
 from transformers.activations import ACT2FN
 
 from ..configuration_vpummt import VPUMMTConfig
-from ..randomness import generator
+from ..runtime.randomness import generator
 
 PACKING_MULTIPLE = 32  # CPU kernels are compiled for each shape, so keep the shapes few.
 

@@ -5,9 +5,10 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from ..data.batching import EOS, PAD, stack_padded, trim
-from ..generation import evaluating
+from ..data.batching import stack_padded, trim
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
+from ..network.generation import evaluating
+from ..text.token_ids import EOS, PAD
 
 GENERATION_ROWS = 256
 

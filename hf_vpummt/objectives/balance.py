@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from ..data.batching import EOS, PAD
+from ..text.token_ids import EOS, PAD
 
 RATE = 0.3
 LIMIT = 4.0

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from ..data.batching import PAD, Sentences, stack_padded
-from ..lexicon.analysis import Analysis
-from ..randomness import integers, uniform
+from ..data.batching import Sentences, stack_padded
+from ..runtime.randomness import integers, uniform
+from ..text.analysis import Analysis
+from ..text.token_ids import PAD
 from ..tokenization_vpummt import VPUMMTTokenizer
 from .word_by_word import WordTable
 

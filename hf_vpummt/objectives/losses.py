@@ -7,7 +7,7 @@ from torch import Tensor
 
 from ..data.batching import Examples
 from ..modeling_vpummt import VPUMMTForConditionalGeneration, VPUMMTForPreTraining
-from ..randomness import uniform
+from ..runtime.randomness import uniform
 from ..vision.features import Picture
 from .noise import mask_regions, mask_words
 

@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor
 
-from ..data.batching import FIRST_ORDINARY, MASK, PAD, compact
-from ..network.embeddings import IGNORED
-from ..randomness import integers, normal, uniform
+from ..data.batching import compact
+from ..runtime.randomness import integers, normal, uniform
+from ..text.token_ids import FIRST_ORDINARY, IGNORED, MASK, PAD
 from ..vision.features import Picture, present_regions
 
 

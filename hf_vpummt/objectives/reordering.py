@@ -3,8 +3,9 @@
 import torch
 from torch import Tensor
 
-from ..data.batching import FIRST_ORDINARY, Sentences
-from ..randomness import normal
+from ..data.batching import Sentences
+from ..runtime.randomness import normal
+from ..text.token_ids import FIRST_ORDINARY
 
 COMMON = 1000
 WINDOW = 5

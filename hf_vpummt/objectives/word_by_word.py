@@ -6,10 +6,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ..data.batching import FIRST_ORDINARY, PAD, Sentences, compact
-from ..lexicon.analysis import Analysis
+from ..data.batching import Sentences, compact
 from ..lexicon.induction import Lexicon
-from ..randomness import uniform
+from ..runtime.randomness import uniform
+from ..text.analysis import Analysis
+from ..text.token_ids import FIRST_ORDINARY, PAD
 from ..tokenization_vpummt import VPUMMTTokenizer
 from .reordering import Reordering
 

@@ -7,11 +7,12 @@ import torch
 from torch import Tensor
 
 from ..configuration_vpummt import VPUMMTConfig
-from ..data.batching import EOS, FIRST_ORDINARY, Sentences
+from ..data.batching import Sentences
+from ..data.corpora import Corpora
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
 from ..processing_vpummt import VPUMMTProcessor
-from ..tokenization_vpummt import BYTE_TOKENS, VPUMMTTokenizer
-from .corpora import Corpora
+from ..text.token_ids import BYTE_TOKENS, EOS, FIRST_ORDINARY
+from ..tokenization_vpummt import VPUMMTTokenizer
 from .recipe import Recipe
 
 logger = logging.getLogger(__name__)

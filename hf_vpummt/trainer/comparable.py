@@ -1,23 +1,27 @@
 """Which comparable pairs are learned from, and which of their captions are back-translated."""
 
 import math
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
 
+from ..data.corpora import Corpora
 from ..lexicon.alignment import coverage, pair_weights
-from .corpora import Corpora
+from ..lexicon.induction import Lexicon
 from .recipe import Recipe
 
 
-def choose_comparable(corpora: Corpora, pairs: Tensor, recipe: Recipe) -> tuple[Tensor, Tensor, list[Tensor]]:
+def choose_comparable(
+    corpora: Corpora, lexicon: Callable[[], Lexicon], pairs: Tensor, recipe: Recipe
+) -> tuple[Tensor, Tensor, list[Tensor]]:
     """The pairs to learn from, their weights, and for each language a mask of the captions to keep."""
     weights, kept = torch.ones(len(pairs)), [torch.ones(len(side), dtype=torch.bool) for side in corpora.train]
     if recipe.sentence_weights:
         weights = pair_weights(corpora.analyses, pairs.numpy(), corpora.parallel)
     if recipe.closest_pairs == 1 and not recipe.matched_captions:
         return pairs, weights, kept
-    closeness = coverage(corpora.lexicon, pairs.numpy())
+    closeness = coverage(lexicon(), pairs.numpy())
     if count := recipe.matched_captions:
         kept = [best_matched(len(side), rows, closeness, count) for side, rows in zip(kept, pairs.T, strict=True)]
     closest = closeness.topk(math.ceil(recipe.closest_pairs * len(pairs))).indices

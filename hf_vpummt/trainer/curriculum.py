@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, get_args
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..data.batching import PAD, Examples, Sentences, shuffled_rows
-from ..generation import evaluating
+from ..data.batching import Examples, Sentences, shuffled_rows
+from ..data.corpora import Corpora
+from ..lexicon.induction import Lexicon, induce_lexicon
 from ..modeling_vpummt import VPUMMTForConditionalGeneration, VPUMMTForPreTraining
+from ..network.generation import evaluating
 from ..network.layers import DecoderLayer, EncoderLayer
 from ..objectives.back_translation import back_translate
 from ..objectives.balance import rebalanced
@@ -19,13 +22,13 @@ from ..objectives.losses import masked_losses, sample_vocabulary, translation_lo
 from ..objectives.noise import add_noise, blur
 from ..objectives.word_by_word import WordTable, share_embeddings
 from ..processing_vpummt import picture_inputs
-from ..randomness import uniform
+from ..runtime.randomness import uniform
+from ..runtime.workers import for_both_languages
+from ..text.token_ids import PAD
 from ..tokenization_vpummt import VPUMMTTokenizer
 from ..vision.features import Picture, stack_pictures
-from ..workers import for_both_languages
 from .building import written_tokens
 from .comparable import choose_comparable
-from .corpora import Corpora
 from .recipe import Objective, Recipe, Stage
 
 FOREIGN_SHARE = 0.02
@@ -60,12 +63,16 @@ class Curriculum:
             self.pretrainer = VPUMMTForPreTraining(model.config)
             self.pretrainer.encoder = model.encoder
 
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        return induce_lexicon(self.corpora)
+
     def prepare(self, is_new: bool) -> None:
         """Induce the lexicon if the recipe needs it, and give a new model its start."""
         embeddings = self.model.encoder.embeddings
         embeddings.vocabularies.logical_or_(written_tokens(self.tokenizer, self.sentences).to(self.model.device))
         if self.recipe.uses("word_by_word"):
-            lexicon = self.corpora.lexicon
+            lexicon = self.lexicon
             self.word_tables = [
                 WordTable(lexicon, self.tokenizer, self.sentences),
                 WordTable(lexicon.flipped(), self.tokenizer, self.sentences[::-1]),
@@ -154,7 +161,9 @@ class Curriculum:
                 module.dropout = rate
 
     def _choose_comparable(self) -> None:
-        pairs, weights, kept = choose_comparable(self.corpora, self.pairs["comparable"][0], self.recipe)
+        pairs, weights, kept = choose_comparable(
+            self.corpora, lambda: self.lexicon, self.pairs["comparable"][0], self.recipe
+        )
         self.pairs["comparable"] = pairs, weights
         for lang, (sentences, is_kept) in enumerate(zip(self.sentences, kept, strict=True)):
             self.usable[lang] = self.usable[lang][is_kept[self.usable[lang]]]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor, nn
 
-from ..workers import for_both_languages
+from ..runtime.workers import for_both_languages
 
 Losses = dict[str, Tensor]
 

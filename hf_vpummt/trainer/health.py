@@ -10,8 +10,9 @@ import torch
 from sacrebleu import BLEU, CHRF
 from torch import Tensor
 
-from ..data.batching import FIRST_ORDINARY, Sentences
-from .corpora import Captions
+from ..data.batching import Sentences
+from ..data.corpora import Captions
+from ..text.token_ids import FIRST_ORDINARY
 from .curriculum import Curriculum
 
 SAMPLES = 3

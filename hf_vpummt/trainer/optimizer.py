@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..hardware import fast_dtype
+from ..runtime.devices import fast_dtype
 from .recipe import Recipe
 
 MOMENTUM = 0.9

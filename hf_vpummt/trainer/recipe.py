@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from ..configuration_vpummt import VPUMMTConfig
-from ..data.lines import read_text
+from ..data.readers.lines import read_text
 from ..errors import InputError
 
 RECIPES = Path(__file__).with_name("recipes")

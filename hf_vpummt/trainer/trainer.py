@@ -19,17 +19,17 @@ from transformers import DefaultFlowCallback, PrinterCallback, Trainer, TrainerC
 from transformers.trainer import DEFAULT_PROGRESS_CALLBACK, TRAINER_STATE_NAME
 
 from ..data.batching import Examples
+from ..data.corpora import Corpora, Sources
 from ..errors import InputError
-from ..hardware import fast_dtype, keep_freed_memory
-from ..hub import publish, write_model
+from ..hub.publishing import publish, write_model
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
 from ..processing_vpummt import VPUMMTProcessor
+from ..runtime.devices import fast_dtype, keep_freed_memory
 from ..vision.backbones import feature_specs
 from ..vision.store import FeatureStore, check_specs
 from .arguments import VPUMMTTrainingArguments
 from .building import build_model
 from .checkpoints import OutputFolder, read_state, refuse_changes, write_state
-from .corpora import Corpora, Sources
 from .curriculum import Curriculum
 from .distributed import average_gradients, copy_first_rank
 from .flow import Flow

@@ -13,7 +13,7 @@ import transformers
 from PIL import Image
 
 from ..errors import InputError
-from ..hardware import default_device, fast_dtype
+from ..runtime.devices import choose_device, fast_dtype
 from .features import FeatureSpec, Picture, join_rows
 from .networks import Network, find_network
 from .pictures import PictureInput, open_picture
@@ -41,7 +41,7 @@ class PictureEncoder:
 
     def __init__(self, specs: Sequence[FeatureSpec], device: torch.device | str | None = None) -> None:
         self.specs = list(specs)
-        self.device = default_device() if device is None else torch.device(device)
+        self.device = choose_device(device)
         self.dtype = fast_dtype(self.device)
         self.batch_size = 8 if self.device.type == "cpu" else 64
 

@@ -16,8 +16,8 @@ from filelock import FileLock
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
-from ..data.atomic import write_atomically
 from ..errors import InputError
+from ..runtime.atomic import write_atomically
 from .features import FeatureSpec, Picture
 from .names import NameIndex
 

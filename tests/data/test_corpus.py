@@ -8,8 +8,8 @@ import datasets
 import pytest
 from PIL import Image
 
-from hf_vpummt.data import arrow
 from hf_vpummt.data.corpus import carries_pictures, read_comparable, read_corpus, read_parallel
+from hf_vpummt.data.readers import arrow
 from hf_vpummt.errors import InputError
 
 ROWS = [

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from hf_vpummt.data.lines import MAX_LINE_CHARACTERS, read_lines
+from hf_vpummt.data.readers.lines import MAX_LINE_CHARACTERS, read_lines
 from hf_vpummt.errors import InputError
 
 LINES = [" Ein  Café ", "", "a\u2028b\x85c\x0cd", "ئىت"]

@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from hf_vpummt.data.lines import read_lines
+from hf_vpummt.data.readers.lines import read_lines
 from hf_vpummt.errors import InputError
-from hf_vpummt.evaluation.languages import parse_language, text_direction
 from hf_vpummt.evaluation.metrics import corpus_score
 from hf_vpummt.evaluation.protocols import Protocol
+from hf_vpummt.text.languages import parse_language, text_direction
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 needs_multi30k = pytest.mark.skipif(not DATA.is_dir(), reason="Multi30k may not be redistributed")

@@ -9,9 +9,9 @@ import torch
 from hf_vpummt.data.batching import Sentences
 from hf_vpummt.data.synthetic import COLOURS, SHAPES
 from hf_vpummt.lexicon.alignment import ITERATIONS, NULL, coverage, pair_weights, translation_table
-from hf_vpummt.lexicon.analysis import Analysis
 from hf_vpummt.lexicon.induction import Lexicon
-from hf_vpummt.lexicon.morphology import learn_stems
+from hf_vpummt.text.analysis import Analysis
+from hf_vpummt.text.stems import learn_stems
 from hf_vpummt.trainer.comparable import best_matched
 
 

@@ -1,10 +1,11 @@
 import pytest
 import torch
 
-from hf_vpummt import InputError, Translator, VPUMMTForConditionalGeneration, translation
-from hf_vpummt.hardware import has_int8
+from hf_vpummt import InputError, Translator, VPUMMTForConditionalGeneration
 from hf_vpummt.network import quantization
 from hf_vpummt.network.quantization import Int8Linear, Int8Product
+from hf_vpummt.runtime.devices import has_int8
+from hf_vpummt.translation import translator as translation
 
 pytestmark = pytest.mark.skipif(not has_int8("cpu"), reason="needs an x86 CPU")
 

@@ -3,12 +3,13 @@ import re
 import pytest
 import torch
 
-from hf_vpummt.data.batching import EOS, MASK, PAD, Sentences
+from hf_vpummt.data.batching import Sentences
 from hf_vpummt.objectives.back_translation import back_translate
 from hf_vpummt.objectives.balance import rebalanced
 from hf_vpummt.objectives.losses import sample_vocabulary
 from hf_vpummt.objectives.noise import add_noise, mask_regions, mask_words
 from hf_vpummt.objectives.reordering import Reordering
+from hf_vpummt.text.token_ids import EOS, MASK, PAD
 from hf_vpummt.vision.features import Picture
 
 IDS = torch.tensor([[*range(10, 30), EOS, PAD]]).repeat(2000, 1)

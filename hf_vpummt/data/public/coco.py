@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from itertools import product
 
 from ...errors import InputError
-from ..sources import Caption, read_captions
+from ..readers.sources import Caption, read_captions
 from .multi30k import AMBIGUOUS_COCO, Multi30k
 from .output import Output
 from .repositories import Repository

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from ...errors import InputError
+from ...runtime.atomic import write_atomically
 from ...vision.names import without_caption_id
 from ...vision.pictures import PictureFolder
-from ..atomic import write_atomically
-from ..sources import Caption
+from ..readers.sources import Caption
 
 logger = logging.getLogger(__name__)
 

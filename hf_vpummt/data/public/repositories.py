@@ -11,9 +11,9 @@ import yaml
 from huggingface_hub.constants import HF_HOME
 
 from ...errors import InputError
-from ...text import clean_text
-from ..atomic import write_atomically
-from ..lines import read_lines
+from ...runtime.atomic import write_atomically
+from ...text.cleaning import clean_text
+from ..readers.lines import read_lines
 
 logger = logging.getLogger(__name__)
 

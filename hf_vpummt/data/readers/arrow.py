@@ -9,8 +9,8 @@ import datasets
 import pyarrow
 from huggingface_hub.constants import HF_HOME
 
-from ..errors import InputError
-from .atomic import write_atomically
+from ...errors import InputError
+from ...runtime.atomic import write_atomically
 from .rows import Row, require_columns
 
 # Pictures held inside a data set are written here once, named by their content.

@@ -11,9 +11,9 @@ from torch import Tensor
 from torch.nn import functional as F
 from transformers import LogitsProcessor
 
-from .network.cache import preallocated_cache
-from .network.layers import Memory
-from .randomness import generator
+from ..runtime.randomness import generator
+from .cache import preallocated_cache
+from .layers import Memory
 
 NEVER = -1e9
 BLOCK = 64

@@ -6,11 +6,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .data.batching import PAD, Sentences, length_batches
-from .modeling_vpummt import VPUMMTForConditionalGeneration
-from .processing_vpummt import picture_inputs
-from .vision.features import Picture, stack_pictures
-from .workers import count_workers, side_by_side
+from ..data.batching import Sentences, length_batches
+from ..modeling_vpummt import VPUMMTForConditionalGeneration
+from ..processing_vpummt import picture_inputs
+from ..runtime.workers import count_workers, side_by_side
+from ..text.token_ids import PAD
+from ..vision.features import Picture, stack_pictures
 
 
 class Inference:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..errors import InputError
+from ...errors import InputError
 from .rows import Row, find_columns, require_columns
 
 DELIMITERS = ",\t;|"

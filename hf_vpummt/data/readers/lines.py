@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 from typing import TextIO
 
-from ..errors import InputError
+from ...errors import InputError
 
 MAX_LINE_CHARACTERS = 10_000
 

@@ -11,19 +11,19 @@ import torch
 from torch import Tensor
 from transformers import LogitsProcessorList
 
+from ..data.readers.lines import MAX_LINE_CHARACTERS
+from ..errors import InputError
+from ..modeling_vpummt import VPUMMTForConditionalGeneration
+from ..network.quantization import quantize
+from ..network.search import NumberPush
+from ..processing_vpummt import VPUMMTProcessor
+from ..runtime.devices import choose_device, fast_dtype, has_int8
+from ..text.cleaning import clean_text
+from ..text.directions import direction_ids
+from ..text.sentences import join_sentences, split_sentences, split_until
+from ..vision.features import Picture
+from .batches import Inference
 from .copying import count_numbers, mend_copies
-from .data.lines import MAX_LINE_CHARACTERS
-from .errors import InputError
-from .hardware import default_device, fast_dtype, has_int8
-from .inference import Inference
-from .languages import direction_ids
-from .modeling_vpummt import VPUMMTForConditionalGeneration
-from .network.quantization import quantize
-from .processing_vpummt import VPUMMTProcessor
-from .search import NumberPush
-from .sentences import join_sentences, split_sentences, split_until
-from .text import clean_text
-from .vision.features import Picture
 
 CHUNK_LINES = 2048  # are read, sorted by length and translated at a time
 LONGEST_SENTENCE = 64  # tokens
@@ -58,7 +58,7 @@ class Translator:
         cls, path: str | Path, device: str | torch.device | None = None, dtype: Any = None
     ) -> "Translator":
         """By default, on the best device and in the precision that is fastest there. `dtype` may be "int8"."""
-        path, device = check_model(path), device or default_device()
+        path, device = check_model(path), choose_device(device)
         if dtype is None:
             dtype = "int8" if fast_dtype(device) == torch.float and has_int8(device) else fast_dtype(device)
         is_int8 = dtype in ("int8", torch.int8)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from ..errors import InputError
+from ...errors import InputError
 
 # A caption or a list of them, and a picture: its name, itself or None. Both are as the source has them.
 Row = tuple[Any, Any]

@@ -6,7 +6,7 @@ from typing import Any
 
 from huggingface_hub import EvalResult, ModelCard, ModelCardData
 
-from .configuration_vpummt import VPUMMTConfig
+from ..configuration_vpummt import VPUMMTConfig
 
 TEMPLATE = Path(__file__).with_name("card.md.jinja")
 

@@ -7,9 +7,9 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Union
 
-from ..errors import InputError
-from ..text import clean_text
-from ..vision.names import PICTURE_SUFFIXES, without_caption_id
+from ...errors import InputError
+from ...text.cleaning import clean_text
+from ...vision.names import PICTURE_SUFFIXES, without_caption_id
 from .json_files import read_json
 from .lines import MAX_LINE_CHARACTERS, read_lines
 from .rows import Row

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ..errors import InputError
-from ..text import clean_text
+from ...errors import InputError
+from ...text.cleaning import clean_text
 from .lines import read_lines
 
 

@@ -12,16 +12,15 @@ from typing import Any
 
 import numpy as np
 
-from ..data.corpus import carries_pictures, read_comparable, read_corpus, read_parallel
-from ..data.sources import Source
-from ..data.word_list import read_word_list
 from ..errors import InputError
-from ..evaluation.languages import parse_language
-from ..lexicon.analysis import Analysis
-from ..lexicon.induction import Lexicon, induce_lexicon
+from ..text.analysis import Analysis
+from ..text.languages import parse_language
 from ..vision.extraction import extract_features
 from ..vision.features import FeatureSpec
 from ..vision.store import FeatureStore
+from .corpus import carries_pictures, read_comparable, read_corpus, read_parallel
+from .readers.sources import Source
+from .readers.word_list import read_word_list
 
 logger = logging.getLogger(__name__)
 
@@ -128,11 +127,6 @@ class Corpora:
     @cached_property
     def analyses(self) -> list[Analysis]:
         return [Analysis(captions.texts) for captions in self.train]
-
-    @cached_property
-    def lexicon(self) -> Lexicon:
-        names, pairs = [captions.images for captions in self.train], np.concatenate([self.parallel, self.comparable])
-        return induce_lexicon(self.analyses, names, self.store, pairs, self.word_list)
 
     def paired_shares(self) -> dict[str, float]:
         """For each kind of pair, the share of captions that are in one."""

@@ -8,10 +8,10 @@ import gradio as gr
 import numpy as np
 from PIL import Image
 
-from .errors import InputError
-from .evaluation.languages import text_direction
-from .translation import Look, Translator
-from .vision.pictures import open_picture
+from ..errors import InputError
+from ..text.languages import text_direction
+from ..vision.pictures import open_picture
+from .translator import Look, Translator
 
 UPLOAD_LIFETIME = 600  # seconds
 SHOWN_SIZE = (512, 512)

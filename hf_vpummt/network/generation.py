@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 from transformers import GenerationConfig, GenerationMixin, StoppingCriteria, StoppingCriteriaList
 
-from .languages import direction_ids
-from .network.embeddings import language_ids
+from ..text.directions import direction_ids
+from .embeddings import language_ids
 from .search import NumberPush, Stepper, beam_search, greedy_search
 
 _MODEL_INPUTS = {"input_ids", "attention_mask", "pixel_features", "pixel_boxes", "pixel_mask"}

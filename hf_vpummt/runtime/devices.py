@@ -5,12 +5,25 @@ import platform
 
 import torch
 
+from ..errors import InputError
+
 M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_THRESHOLD = -1, -2, -3  # from malloc.h
 
 
-def default_device() -> torch.device:
-    """The accelerator if one works, or else the CPU."""
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+def choose_device(name: str | torch.device | None = None) -> torch.device:
+    """The device to compute on.
+
+    Args:
+        name: Such as "cpu", "cuda:1" or "mps". By default, the accelerator if one works, or else the CPU.
+    """
+    if name is None:
+        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    try:
+        torch.empty(1, device=name)
+    except (RuntimeError, AssertionError, ImportError):  # Torch's backends differ in how they say no.
+        choices = dict.fromkeys([choose_device().type, "cpu"])
+        raise InputError(f"the device {name} is not available; choose {' or '.join(choices)}") from None
+    return torch.device(name)
 
 
 def has_int8(device: torch.device | str) -> bool:

@@ -10,8 +10,8 @@ from typing import Any
 
 from huggingface_hub import EvalResult, HfApi, ModelCard
 
+from ..processing_vpummt import VPUMMTProcessor
 from .card import build_card, with_scores
-from .processing_vpummt import VPUMMTProcessor
 
 logger = logging.getLogger(__name__)
 

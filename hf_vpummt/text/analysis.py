@@ -6,9 +6,8 @@ from functools import cached_property
 
 import numpy as np
 import torch
-from scipy import sparse
 
-from .morphology import learn_stems
+from .stems import learn_stems
 from .words import split_words
 
 MAX_STEMS = 4000
@@ -50,20 +49,9 @@ class Analysis:
         """The index of a word's stem, or -1."""
         return self._ids.get(self.stem_of.get(plain(word), plain(word)), -1)
 
-    def tally(self, columns: np.ndarray, width: int) -> sparse.csr_array:
-        """[stems, width]: how often each stem meets each value of `columns`. Values out of range are left out."""
-        known = (self.stem_ids >= 0) & (columns >= 0) & (columns < width)
-        ones = np.ones(known.sum(), np.float32)
-        return sparse.csr_array((ones, (self.stem_ids[known], columns[known])), shape=(len(self), width))
-
     def neighbours(self, offset: int) -> np.ndarray:
         """The stem `offset` places after each running word, or -1."""
         return np.where(np.roll(self.sentence_ids, -offset) == self.sentence_ids, np.roll(self.stem_ids, -offset), -1)
-
-    @cached_property
-    def occurrences(self) -> sparse.csr_array:
-        """[stems, sentences], of zeros and ones."""
-        return self.tally(self.sentence_ids, len(self.lengths)).sign()
 
     @cached_property
     def headwords(self) -> list[str]:

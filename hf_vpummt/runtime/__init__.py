@@ -1,0 +1,1 @@
+"""Devices, workers, random draws and files that are whole or absent."""

@@ -1,0 +1,1 @@
+"""One reading of text: cleaning, words, stems, sentences, language codes and token ids."""

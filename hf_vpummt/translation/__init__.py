@@ -1,0 +1,1 @@
+"""The translator, its batches and its page."""
