@@ -22,13 +22,23 @@ from transformers.utils import ModelOutput
 from .configuration_vpummt import VPUMMTConfig
 from .errors import InputError
 from .network.decoder import Decoded, VPUMMTDecoder
+from .network.detection import SURE, language_shares
 from .network.embeddings import VPUMMTEmbeddings, language_ids
 from .network.encoder import VPUMMTEncoder, VPUMMTEncoderOutput
 from .network.generation import VPUMMTGenerationMixin
 from .network.layers import Memory
+from .network.losses import token_losses
 from .network.recurrent import RecurrentDecoder, RecurrentEncoder
 from .text.token_ids import IGNORED
 from .vision.features import present_regions
+
+
+@dataclass
+class VPUMMTSeq2SeqOutput(Seq2SeqLMOutput):
+    """`Seq2SeqLMOutput` with the parts of its loss."""
+
+    row_losses: Tensor | None = None
+    alignment_loss: Tensor | None = None
 
 
 @dataclass
@@ -111,6 +121,11 @@ class VPUMMTForConditionalGeneration(VPUMMTPreTrainedModel, VPUMMTGenerationMixi
         encoder_outputs: VPUMMTEncoderOutput | None = None,
         cache: EncoderDecoderCache | None = None,
         labels: Tensor | None = None,
+        row_weights: Tensor | None = None,
+        label_smoothing: float = 0.0,
+        token_chances: Tensor | None = None,
+        output_logits: bool = True,
+        num_items_in_batch: Tensor | float | None = None,
         use_cache: bool | None = None,
         output_attentions: bool | None = False,
         output_hidden_states: bool | None = False,
@@ -137,15 +152,27 @@ class VPUMMTForConditionalGeneration(VPUMMTPreTrainedModel, VPUMMTGenerationMixi
         if cache is None and (self.config.use_cache and labels is None if use_cache is None else use_cache):
             cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
         tgt_lang_ids = language_ids(tgt_lang_ids, decoder_input_ids, default=1)
-        decoded = self.decode(decoder_input_ids, tgt_lang_ids, encoded, decoder_attention_mask, cache, **recording)
+        wanted = None
+        if labels is not None and not output_logits and cache is None:
+            wanted = (labels != IGNORED).flip(1).cumsum(1).flip(1) > 0  # up to each row's last label
+        decoded = self.decode(
+            decoder_input_ids, tgt_lang_ids, encoded, decoder_attention_mask, cache, wanted=wanted, **recording
+        )
 
-        loss = None
+        embeddings, hidden = self.encoder.embeddings, decoded.last_hidden_state
+        loss = row_losses = alignment = None
         if labels is not None:
-            losses = self.encoder.embeddings.label_losses(decoded.last_hidden_state, labels, tgt_lang_ids)
-            loss = _mean_over(losses, labels != IGNORED) + self.config.alignment_weight * _mean_alignment(encoded)
-        output = Seq2SeqLMOutput(
+            row_losses = token_losses(embeddings, hidden, labels, tgt_lang_ids, label_smoothing, token_chances).sum(1)
+            alignment = _mean_alignment(encoded)
+            if num_items_in_batch is None:
+                num_items_in_batch = (labels != IGNORED).sum().clamp(min=1)
+            weighted = row_losses if row_weights is None else row_weights * row_losses
+            loss = weighted.sum() / num_items_in_batch + self.config.alignment_weight * alignment
+        output = VPUMMTSeq2SeqOutput(
             loss=loss,
-            logits=self.encoder.embeddings.logits(decoded.last_hidden_state, tgt_lang_ids),
+            logits=embeddings.logits(hidden, tgt_lang_ids) if output_logits else None,
+            row_losses=row_losses,
+            alignment_loss=alignment,
             cache=cache,
             decoder_hidden_states=decoded.hidden_states,
             decoder_attentions=decoded.attentions,
@@ -184,7 +211,38 @@ class VPUMMTForConditionalGeneration(VPUMMTPreTrainedModel, VPUMMTGenerationMixi
         labels = targets.masked_fill(targets == self.config.pad_token_id, IGNORED)
         input_ids = self.prepare_decoder_input_ids_from_labels(labels)
         hidden = self.decode(input_ids, tgt_lang_ids, encoded, wanted=labels != IGNORED).last_hidden_state
-        return self.encoder.embeddings.label_losses(hidden, labels, tgt_lang_ids, smoothing, inclusion)
+        return token_losses(self.encoder.embeddings, hidden, labels, tgt_lang_ids, smoothing, inclusion)
+
+    def language_shares(self, input_ids: Tensor, attention_mask: Tensor | None = None) -> Tensor:
+        """Each language's share of the evidence in each row, [batch, languages]. With no evidence they are equal.
+
+        Args:
+            input_ids: [batch, length].
+            attention_mask: [batch, length]. Padding never counts.
+        """
+        return language_shares(self.encoder.embeddings, input_ids, attention_mask)
+
+    def detect_languages(self, input_ids: Tensor, attention_mask: Tensor | None = None) -> Tensor:
+        """Each row's index into `config.languages`, from its own tokens. A tie goes to the first language.
+
+        Args:
+            input_ids: [batch, length].
+            attention_mask: [batch, length]. Padding never counts.
+        """
+        return self.language_shares(input_ids, attention_mask).argmax(1)
+
+    def contradicts_languages(
+        self, input_ids: Tensor, lang_ids: Tensor, attention_mask: Tensor | None = None
+    ) -> Tensor:
+        """Whether each row is clearly in another language than the one named, [batch].
+
+        Args:
+            input_ids: [batch, length].
+            lang_ids: [batch]: the languages named.
+            attention_mask: [batch, length]. Padding never counts.
+        """
+        shares, detected = self.language_shares(input_ids, attention_mask).max(1)
+        return (shares >= SURE) & (detected != lang_ids)
 
     def prepare_decoder_input_ids_from_labels(self, labels: Tensor) -> Tensor:
         shifted = F.pad(labels[:, :-1], (1, 0), value=self.config.decoder_start_token_id)
@@ -238,7 +296,7 @@ class VPUMMTForPreTraining(VPUMMTPreTrainedModel):
         logits = embeddings.logits(words, lang_ids) if output_logits else None
         if labels is None:
             return VPUMMTPreTrainingOutput(logits=logits)
-        word_loss = _mean_over(embeddings.label_losses(words, labels, lang_ids), labels != IGNORED)
+        word_loss = _mean_over(token_losses(embeddings, words, labels, lang_ids), labels != IGNORED)
         region_loss, alignment = self._region_loss(regions, region_labels, region_targets), _mean_alignment(encoded)
         loss = word_loss + region_loss + self.config.alignment_weight * alignment
         return VPUMMTPreTrainingOutput(loss, logits, word_loss, region_loss, alignment)

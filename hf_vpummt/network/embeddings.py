@@ -1,6 +1,5 @@
 """The table of words, which is both the input and the output layer."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 
@@ -10,8 +9,6 @@ from torch.nn import functional as F
 
 from ..configuration_vpummt import VPUMMTConfig
 from ..errors import InputError
-from ..text.token_ids import IGNORED
-from .layers import Packing
 
 
 class VPUMMTEmbeddings(nn.Module):
@@ -47,32 +44,6 @@ class VPUMMTEmbeddings(nn.Module):
             return tokens, self.int8_outputs[language]
         weight = self.tokens.weight if len(tokens) == self.tokens.num_embeddings else self.tokens(tokens)
         return tokens, partial(F.linear, weight=weight, bias=self.output_bias[language, tokens])
-
-    def label_losses(
-        self, hidden: Tensor, labels: Tensor, lang_ids: Tensor, smoothing: float = 0.0, inclusion: Tensor | None = None
-    ) -> Tensor:
-        """Cross-entropy, [batch, length], computed only at labels and only over each row's language.
-
-        A label that the language cannot write costs as much as a guess among all tokens, and has no gradient.
-        `inclusion` makes it a sampled softmax: each token's chance of having been drawn, or zero if it was not.
-        """
-        losses = torch.zeros(labels.numel(), device=labels.device)
-        for language in lang_ids.unique().tolist():
-            vocabulary, bias = self.vocabularies[language], self.output_bias[language].float()
-            if inclusion is not None:
-                vocabulary, bias = vocabulary & (inclusion > 0), bias - inclusion.log()
-            chosen = (labels != IGNORED) & (lang_ids == language)[:, None]
-            packing = Packing(len(labels), labels.shape[1], chosen)
-            ids = labels.clamp(min=0)
-            targets = (vocabulary.cumsum(0) - 1)[ids].masked_fill(~(chosen & vocabulary[ids]), IGNORED)
-            tokens = vocabulary.nonzero()[:, 0]
-            logits = F.linear(packing.pack(hidden), self.tokens(tokens), bias[tokens].to(self.output_bias.dtype))
-            loss = F.cross_entropy(
-                logits.float(), packing.pack(targets)[:, 0], reduction="none", label_smoothing=smoothing
-            )
-            unwritable = (chosen & ~vocabulary[ids]) * math.log(len(vocabulary))
-            losses = losses + (packing.unpack(loss[:, None])[..., 0] + unwritable).flatten()
-        return losses.view_as(labels)
 
 
 def language_ids(given: Tensor | None, input_ids: Tensor, default: int) -> Tensor:
