@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
 from ..errors import InputError
 from ..text.analysis import Analysis
@@ -57,6 +58,9 @@ class Corpora:
         languages: list[str] | None = None,
         word_list: str | Path | None = None,
     ) -> None:
+        parallel, validation = (
+            pairs[0] if pairs and isinstance(pairs, list) else pairs for pairs in (parallel, validation)
+        )
         self.languages = _two_languages(mono, parallel, comparable, validation, languages)
         self.train, self.held_out, self.validation = ([Captions(), Captions()] for _ in range(3))
         self.parallel, self.comparable = np.zeros((0, 2), int), np.zeros((0, 2), int)
@@ -80,6 +84,7 @@ class Corpora:
         store: str | Path | FeatureStore | None,
         cache: Path,
         specs: list[FeatureSpec] | None,
+        device: torch.device | str | None = None,
     ) -> None:
         """Open `store`, or extract into `cache`. Captions whose picture is not there go on without one."""
         groups = self.train + self.validation
@@ -87,7 +92,7 @@ class Corpora:
         if store is not None:
             self.store = store if isinstance(store, FeatureStore) else FeatureStore(store)
         elif folder is not None or self._carries_pictures:
-            self.store = extract_features(folder, cache, specs, names)
+            self.store = extract_features(folder, cache, specs, names, device)
         elif names:
             logger.warning("The captions name pictures, but neither --images nor --features is given: using text only.")
         missing = dict.fromkeys(name for name in names if self.store is None or name not in self.store)

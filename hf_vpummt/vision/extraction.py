@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, pairwise
 from pathlib import Path
 
+import torch
 from tqdm import tqdm
 
 from ..errors import InputError
@@ -24,6 +25,7 @@ def extract_features(
     out: str | Path,
     specs: Sequence[FeatureSpec] | None = None,
     names: Iterable[str | None] | None = None,
+    device: torch.device | str | None = None,
 ) -> FeatureStore:
     """Bring the store at `out` up to date with the named pictures, or with all in the folder.
 
@@ -34,7 +36,7 @@ def extract_features(
     if specs is None:
         specs = FeatureStore(out).specs if Path(out, MANIFEST).exists() else feature_specs()
     with write_store(out, specs) as writer:
-        broken = _update(writer, PictureEncoder(specs), paths)
+        broken = _update(writer, PictureEncoder(specs, device), paths)
         _report(Path(out, "skipped.txt"), [f"{name}: not found" for name in missing] + broken)
     if len(broken) == len(paths):
         raise InputError(f"none of the {len(paths):,} pictures can be read: {broken[0]}")

@@ -1,24 +1,66 @@
 """Matching the name that a corpus gives a picture to the name that it is kept under."""
 
+import logging
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError
 
-PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".avif")
+logger = logging.getLogger(__name__)
+
+PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".avif", ".heic", ".heif")
+LISTED_NAMES = 10  # in one warning
 
 _SUFFIX = "|".join(map(re.escape, PICTURE_SUFFIXES))
-_CAPTION_ID = re.compile(rf"({_SUFFIX})#\w+$", re.IGNORECASE)
+_CAPTION_ID = re.compile(rf"({_SUFFIX})(#\w+)+$", re.IGNORECASE)
 _FILE_NAME = re.compile(rf"(.*?)({_SUFFIX}|)", re.IGNORECASE | re.DOTALL)
 
 
 def without_caption_id(name: str) -> str:
-    """Flickr and Multi30k write `dog.jpg#2` for a caption of `dog.jpg`."""
+    """The picture's own name. For a caption of `dog.jpg`, Flickr30k writes `dog.jpg#2` and Flickr8k-CN `dog.jpg#zhc#2`.
+
+    Args:
+        name: As a corpus gives it.
+    """
     return _CAPTION_ID.sub(r"\1", name) if "#" in name else name
+
+
+def is_picture_name(text: str) -> bool:
+    """Whether a cell or a word is the name of a picture file.
+
+    Args:
+        text: The cell or word.
+    """
+    return without_caption_id(text.strip()).lower().endswith(PICTURE_SUFFIXES)
+
+
+def available_pictures(names: Iterable[str | None], pictures: Container[str], place: str | Path) -> set[str]:
+    """The named pictures that are at hand. Some missing is a warning, and all missing is an error.
+
+    Args:
+        names: The names that the text gives, with None or "" for a line without a picture.
+        pictures: A `PictureFolder`, a `FeatureStore` or anything else that answers `in`.
+        place: The folder or store, for the message.
+    """
+    wanted = [name for name in dict.fromkeys(names) if name]
+    available = {name for name in wanted if name in pictures}
+    missing = [name for name in wanted if name not in available]
+    if missing and not available:
+        raise InputError(
+            f"{place}: holds none of the pictures that the text names, such as {missing[0]}; "
+            "check the folder and the names"
+        )
+    if missing:
+        logger.warning(
+            f"{place} lacks {len(missing):,} of {len(wanted):,} pictures, so their lines go without: "
+            + ", ".join(missing[:LISTED_NAMES])
+        )
+    return available
 
 
 class _Name(NamedTuple):
@@ -49,12 +91,21 @@ class _Name(NamedTuple):
 
 
 class NameIndex:
-    """Finds a name whatever its suffix, case, accent composition, leading folders or lost leading zeros."""
+    """Finds a name whatever its suffix, case, accent composition, leading folders or lost leading zeros.
+
+    Args:
+        names: The names that pictures are kept under.
+    """
 
     def __init__(self, names: Iterable[str]) -> None:
         self._names = set(names)
 
     def find(self, name: str) -> str | None:
+        """The closest kept name, or None. Two that are equally close are an error.
+
+        Args:
+            name: As a corpus gives it.
+        """
         if name in self._names:
             return name
         wanted = _Name.parse(name)
@@ -63,9 +114,9 @@ class NameIndex:
         if not likeness:
             return self.find(name.rpartition("#")[0]) if re.search(r".#\d+$", name) else None
         highest = max(likeness.values())
-        best, *rivals = sorted(kept for kept in likeness if likeness[kept] == highest)
-        if rivals:
-            raise InputError(f"picture {name} could be {best} or {rivals[0]}; name it with its folder and suffix")
+        best, *tied = sorted(kept for kept in likeness if likeness[kept] == highest)
+        if tied:
+            raise InputError(f"picture {name} could be {best} or {tied[0]}; name it with its folder and suffix")
         return best
 
     @cached_property

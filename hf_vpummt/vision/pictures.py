@@ -85,6 +85,9 @@ class PictureFolder:
         """Every picture, by its path within the folder."""
         return {name: self.path / name for name in list_files(self.path, PICTURE_SUFFIXES)} if self.path else {}
 
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and self.find(name) is not None
+
     def find(self, name: str) -> Path | None:
         if Path(name).is_absolute() and Path(name).is_file():
             return Path(name)

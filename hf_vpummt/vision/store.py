@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from filelock import FileLock
@@ -18,14 +18,12 @@ from safetensors.torch import save
 
 from ..errors import InputError
 from ..runtime.atomic import write_atomically
-from .features import FeatureSpec, Picture
+from .features import FeatureSpec, Picture, check_specs, with_origin
 from .names import NameIndex
 
 FORMAT_VERSION = 1
 MANIFEST = "store.json"
 SHARD_PICTURES = 256
-
-Specs = Sequence[FeatureSpec | dict[str, Any]]
 
 
 class _Entry(NamedTuple):
@@ -62,7 +60,7 @@ class FeatureStore:
         # Mapped for this read only: the pages of a lasting map would count towards the process's memory.
         with safe_open(entry.shard, "numpy") as shard:
             picture = Picture(*(torch.from_numpy(shard.get_slice(field)[entry.row]) for field in Picture._fields))
-        return picture._replace(features=picture.features.float())
+        return with_origin(picture._replace(features=picture.features.float()), self.specs, self.path)
 
     def fingerprint(self, names: Iterable[str | None] | None = None) -> str:
         """Changes when the features of any of these pictures change, appear or go. Their order is ignored."""
@@ -145,33 +143,9 @@ def write_store(path: str | Path, specs: Sequence[FeatureSpec]) -> Iterator[Stor
             writer.flush()
 
 
-def check_specs(expected: Specs, found: Specs, source: str | Path = "the feature store") -> None:
-    """Refuse features that were made in another way. Specs may be given as a config's dictionaries."""
-    wanted, held = (
-        [json.loads(json.dumps(asdict(FeatureSpec(**s) if isinstance(s, dict) else s))) for s in specs]
-        for specs in (expected, found)
-    )
-    if wanted == held:
-        return
-    wanted_text, held_text = _describe(wanted), _describe(held)
-    if wanted_text == held_text:
-        wanted_text, held_text = (
-            str([spec["preprocessing"] | {"labels": spec["num_labels"]} for spec in specs]) for specs in (wanted, held)
-        )
-        held_text = f"features with the preprocessing {held_text}"
-    raise InputError(
-        f"{source} holds {held_text}, but {wanted_text} is needed; extract to a new folder with a matching --backbone"
-    )
-
-
 def file_stamp(path: Path) -> str:
     status = path.stat()
     return f"{status.st_size}:{status.st_mtime_ns}"
-
-
-def _describe(specs: list[dict[str, Any]]) -> str:
-    shapes = (f"{s['count']} x {s['dim']} {s['kind']} features ({s['backbone'] or 'imported'})" for s in specs)
-    return " + ".join(shapes) or "nothing"
 
 
 def _read_specs(path: Path) -> list[FeatureSpec]:

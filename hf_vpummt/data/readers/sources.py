@@ -33,6 +33,8 @@ class Caption(NamedTuple):
 
 def read_captions(source: Source, encoding: str = "utf-8", image_list: str | Path | None = None) -> list[Caption]:
     """Clean captions, with empty ones kept. `image_list` names a picture for each row, in place of the source's."""
+    if isinstance(source, list):
+        return [caption for part in source for caption in read_captions(part, encoding, image_list)]
     rows = _read_rows(source, encoding, image_list is None)
     if image_list is not None:
         rows = _with_pictures([text for text, _ in rows], source, Path(image_list), encoding)
@@ -47,6 +49,8 @@ def read_captions(source: Source, encoding: str = "utf-8", image_list: str | Pat
 
 
 def describe(source: Source) -> str:
+    if isinstance(source, list):
+        return " + ".join(map(describe, source))
     return str(source) if isinstance(source, str | os.PathLike) else "the data set"
 
 
