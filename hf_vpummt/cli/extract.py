@@ -4,30 +4,37 @@ import argparse
 import logging
 from pathlib import Path
 
-from ..data.readers.lines import read_lines
+from ..data.readers.pairing import read_picture_list
 from ..errors import InputError
 from ..vision import importing
 from ..vision.backbones import DEFAULT_BACKBONE, feature_specs
 from ..vision.extraction import extract_features
-from ..vision.names import PICTURE_SUFFIXES, without_caption_id
+from ..vision.names import PICTURE_SUFFIXES
 from ..vision.pictures import list_files
 from ..vision.store import FeatureStore
+from .options import add_device_option
 
 logger = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the options.
+
+    Args:
+        parser: This subcommand's parser.
+    """
     add = parser.add_argument
     add("source", metavar="PICTURES", type=Path, help="a folder of pictures or of .pkl detections, or a .npy or .npz")
     add("--out", metavar="FEATURES", type=Path, required=True, help="the store to create or bring up to date")
     add(
         "--backbone",
-        metavar="ID[:OPTIONS]",
+        metavar="ID[@REVISION][:OPTIONS]",
         action="append",
         help=f"a Hub id or folder, such as microsoft/resnet-50:grid=7; repeat to combine (default: {DEFAULT_BACKBONE})",
     )
     add("--image-list", metavar="FILE", help="one name a line: the pictures to extract, or the rows of an array")
     add("--encoding", default="utf-8", help="of the list (default: %(default)s)")
+    add_device_option(parser)
     add = parser.add_argument_group("importing features").add_argument
     add("--kind", choices=["region", "grid", "global"], help="what an array holds (default: judged by its shape)")
     add("--regions", type=int, default=importing.REGIONS, help="detections to keep (default: %(default)s)")
@@ -35,6 +42,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Create the store, or bring it up to date.
+
+    Args:
+        args: The values of the options.
+    """
     store = _build_store(args)
     logger.info(f"{args.out} holds the features of {len(store):,} pictures")
 
@@ -42,12 +54,13 @@ def run(args: argparse.Namespace) -> None:
 def _build_store(args: argparse.Namespace) -> FeatureStore:
     names = None
     if args.image_list:
-        names = [without_caption_id(line.strip()) for line in read_lines(args.image_list, args.encoding)]
+        names = read_picture_list(args.image_list, args.encoding)
         while names and not names[-1]:
             names.pop()
     is_array = args.source.suffix.lower() in importing.ARRAY_SUFFIXES
     if not is_array and not _holds_only_detections(args.source):
-        return extract_features(args.source, args.out, args.backbone and feature_specs(args.backbone), names)
+        specs = args.backbone and feature_specs(args.backbone)
+        return extract_features(args.source, args.out, specs, names, args.device)
     if args.backbone:
         raise InputError(f"{args.source}: holds features already; leave out --backbone")
     if not is_array:

@@ -1,8 +1,11 @@
 """A folder of pictures to a feature store."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+import math
+import threading
+from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from itertools import chain, pairwise
 from pathlib import Path
 
@@ -10,14 +13,15 @@ import torch
 from tqdm import tqdm
 
 from ..errors import InputError
+from ..runtime.devices import choose_device
+from ..runtime.workers import side_by_side
 from .backbones import PictureEncoder, Resized, feature_specs
 from .features import FeatureSpec
+from .names import LISTED_NAMES, no_picture_found
 from .pictures import PictureFolder
-from .store import MANIFEST, FeatureStore, StoreWriter, file_stamp, write_store
+from .store import MANIFEST, SKIPPED, FeatureStore, StoreWriter, file_stamp, write_store
 
 logger = logging.getLogger(__name__)
-
-_LISTED_PROBLEMS = 10
 
 
 def extract_features(
@@ -27,17 +31,22 @@ def extract_features(
     names: Iterable[str | None] | None = None,
     device: torch.device | str | None = None,
 ) -> FeatureStore:
-    """Bring the store at `out` up to date with the named pictures, or with all in the folder.
+    """Bring a store up to date. Only new and changed pictures are computed.
 
-    Only new and changed pictures are computed. Without `specs`, an existing store keeps its own and a new one gets
-    the default. Names that are absolute paths need no folder.
+    Args:
+        pictures_dir: The folder of pictures. Names that are absolute paths need none.
+        out: The store's folder, which is created if need be.
+        specs: The rows to compute. By default, an existing store keeps its own and a new one gets the default's.
+        names: The pictures wanted. By default, all in the folder.
+        device: Where the backbones run. By default, the accelerator if there is one.
     """
+    device = choose_device(device)
     paths, missing = _locate(PictureFolder(pictures_dir), names)
     if specs is None:
         specs = FeatureStore(out).specs if Path(out, MANIFEST).exists() else feature_specs()
     with write_store(out, specs) as writer:
-        broken = _update(writer, PictureEncoder(specs, device), paths)
-        _report(Path(out, "skipped.txt"), [f"{name}: not found" for name in missing] + broken)
+        broken = _update(writer, PictureEncoder(writer.specs, device), paths)
+        _report(Path(out, SKIPPED), [f"{name}: not found" for name in missing] + broken)
     if len(broken) == len(paths):
         raise InputError(f"none of the {len(paths):,} pictures can be read: {broken[0]}")
     return FeatureStore(out)
@@ -54,10 +63,7 @@ def _locate(folder: PictureFolder, names: Iterable[str | None] | None) -> tuple[
     if not found:
         raise InputError(f"{place}: the text names no pictures; give it an `image` column or a picture list")
     if not any(found.values()):
-        raise InputError(
-            f"{place}: none of the {len(found):,} named pictures is found, such as {next(iter(found))}; "
-            "name the folder that holds them"
-        )
+        raise no_picture_found(place, next(iter(found)))
     paths = {folder.name_of(path): path for path in found.values() if path}
     return paths, [name for name, path in found.items() if not path]
 
@@ -66,25 +72,38 @@ def _update(writer: StoreWriter, encoder: PictureEncoder, paths: dict[str, Path]
     """Compute what is out of date, and return what is wrong with each file that cannot be read."""
     stamps = {name: file_stamp(path) if path.exists() else "" for name, path in paths.items()}  # links may dangle
     stale = {name: path for name, path in paths.items() if not writer.is_current(name, stamps[name])}
-    broken = []
-    done = len(paths) - len(stale)
-    with tqdm(desc="Pictures", total=len(paths), initial=done, unit="picture", disable=not stale) as progress:
-        for batch in _read_ahead(encoder, stale):
-            readable = {}
-            for name, reading in batch.items():
-                try:
-                    readable[name] = reading.result()
-                except InputError as error:
-                    broken.append(str(error))
-                    writer.remove(name)
-            pictures = encoder.encode(list(readable.values())) if readable else []
+    if not stale:
+        return []
+    encoder.load()
+    broken: dict[str, str] = {}
+    turn = threading.Lock()  # for the reader and the writer, which all workers share
+    batches = _read_ahead(encoder, stale)
+
+    def extract_next_batch(_: int) -> None:
+        with turn:
+            batch = next(batches)
+        readable = {}
+        for name, reading in batch.items():
+            try:
+                readable[name] = reading.result()
+            except InputError as error:
+                broken[name] = str(error)
+        pictures = encoder.encode(list(readable.values())) if readable else []
+        with turn:
+            for name in batch.keys() - readable.keys():
+                writer.remove(name)
             for name, picture in zip(readable, pictures, strict=True):
                 writer.add(name, stamps[name], picture)
             progress.update(len(batch))
-    return broken
+
+    done = len(paths) - len(stale)
+    with closing(batches), tqdm(desc="Pictures", total=len(paths), initial=done, unit="picture") as progress:
+        # Threads that share one batch wait for each other whenever another program takes a core.
+        side_by_side(extract_next_batch, range(math.ceil(len(stale) / encoder.batch_size)), encoder.device)
+    return [broken[name] for name in stale if name in broken]
 
 
-def _read_ahead(encoder: PictureEncoder, paths: dict[str, Path]) -> Iterator[dict[str, Future[Resized]]]:
+def _read_ahead(encoder: PictureEncoder, paths: dict[str, Path]) -> Generator[dict[str, Future[Resized]], None, None]:
     """Threads decode the next batch while the backbone works on this one."""
     names = list(paths)
     with ThreadPoolExecutor() as pool:
@@ -101,4 +120,4 @@ def _report(path: Path, problems: list[str]) -> None:
     if problems:
         path.write_text("".join(f"{problem}\n" for problem in problems), "utf-8", errors="backslashreplace")
         heading = f"Missing or broken pictures: {len(problems):,}, all listed in {path}"
-        logger.warning("\n  ".join([heading, *problems[:_LISTED_PROBLEMS]]))
+        logger.warning("\n  ".join([heading, *problems[:LISTED_NAMES]]))

@@ -25,7 +25,14 @@ _DETECTION_KEYS = ("detection_features", "detection_boxes", "detection_classes",
 
 
 def import_array(path: str | Path, names: Sequence[str], out: str | Path, kind: str | None = None) -> FeatureStore:
-    """Import a .npy or .npz file that has one entry for each of `names`, in order."""
+    """Import a .npy or .npz file that has one entry for each of `names`, in order.
+
+    Args:
+        path: The file.
+        names: The picture of each entry, or "" to leave it out.
+        out: The store to create or add to.
+        kind: "region", "grid" or "global". By default, it is judged by the shape.
+    """
     path = Path(path)
     array = _load_array(path)
     if len(array) != len(names):
@@ -34,7 +41,8 @@ def import_array(path: str | Path, names: Sequence[str], out: str | Path, kind: 
     side = math.isqrt(count)
     if kind is None:
         is_grid = array.ndim == 4 or (side**2 == count != REGIONS)
-        kind = "global" if count == 1 else "grid" if is_grid else "region"
+        several_rows = "grid" if is_grid else "region"
+        kind = "global" if count == 1 else several_rows
     if (kind == "grid" and side**2 != count) or (kind == "global" and count != 1):
         raise InputError(f"{path}: {count} rows a picture cannot be {kind} features; use --kind region")
     boxes = grid_boxes(side) if kind == "grid" else grid_boxes(1).repeat(count, 1)
@@ -51,7 +59,14 @@ def import_array(path: str | Path, names: Sequence[str], out: str | Path, kind: 
 def import_detections(
     folder: str | Path, out: str | Path, regions: int = REGIONS, num_labels: int = OPEN_IMAGES_LABELS
 ) -> FeatureStore:
-    """Import a folder with one pickle of TensorFlow detections for each picture, as VTLM and VP-UMMT keep them."""
+    """Import a folder with one pickle of TensorFlow detections for each picture, as VTLM and VP-UMMT keep them.
+
+    Args:
+        folder: The pickles, each named after its picture.
+        out: The store to create or add to.
+        regions: How many of the most confident detections to keep.
+        num_labels: The detector's classes.
+    """
     paths = {name.rpartition(".")[0]: Path(folder, name) for name in list_files(Path(folder), PICKLE_SUFFIXES)}
     if not paths:
         raise InputError(f"{folder}: holds no .pkl files; name the folder of the detector's output")
@@ -96,7 +111,9 @@ def _read_detections(path: Path, regions: int, num_labels: int) -> Picture:
         features, boxes, labels, scores = (torch.from_numpy(np.array(detections[k], "f")) for k in _DETECTION_KEYS)
         count = scores.numel()  # The reshaping drops a batch dimension of 1, and checks that the arrays agree.
         features = features.reshape(count, features.shape[-1])
-        boxes, labels, scores = boxes.reshape(count, 4), labels.reshape(count).long(), scores.reshape(count)
+        boxes = boxes.reshape(count, 4)
+        labels = labels.reshape(count).long()
+        scores = scores.reshape(count)
     except (pickle.UnpicklingError, EOFError, LookupError, TypeError, ValueError, RuntimeError) as error:
         wanted = ", ".join(_DETECTION_KEYS)
         raise InputError(f"{path}: cannot be imported ({error}); expected NumPy arrays named {wanted}") from None

@@ -51,16 +51,25 @@ def available_pictures(names: Iterable[str | None], pictures: Container[str], pl
     available = {name for name in wanted if name in pictures}
     missing = [name for name in wanted if name not in available]
     if missing and not available:
-        raise InputError(
-            f"{place}: holds none of the pictures that the text names, such as {missing[0]}; "
-            "check the folder and the names"
-        )
+        raise no_picture_found(place, missing[0])
     if missing:
         logger.warning(
             f"{place} lacks {len(missing):,} of {len(wanted):,} pictures, so their lines go without: "
             + ", ".join(missing[:LISTED_NAMES])
         )
     return available
+
+
+def no_picture_found(place: str | Path, example: str) -> InputError:
+    """The error for a folder or store that holds none of the named pictures.
+
+    Args:
+        place: The folder or store.
+        example: One of the names.
+    """
+    return InputError(
+        f"{place}: holds none of the pictures that the text names, such as {example}; check the folder and the names"
+    )
 
 
 class _Name(NamedTuple):

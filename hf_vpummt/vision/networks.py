@@ -1,7 +1,5 @@
 """The kinds of vision network that can be a backbone: how each loads, and where its outputs lie."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,47 +8,83 @@ import transformers
 from torch.nn.functional import adaptive_avg_pool2d
 
 from ..errors import InputError
+from .downloads import loading, pinned_commit
 from .features import FeatureSpec, Picture, grid_boxes, plain_rows
 
 
 class Network:
-    """A backbone that gives one vector for the picture and a map of its parts. Weights load on first use."""
+    """A backbone that gives one vector for the picture and a map of its parts. Weights load on first use.
+
+    Args:
+        name: A Hub id or a folder.
+        config: Its Transformers config.
+        revision: The commit of a Hub id.
+    """
 
     defaults = {"global": 1, "grid": 3}  # the kinds of row that it offers, and their settings
     loader = "AutoModel"
     call_options: dict[str, Any] = {}
     num_labels = 0
 
-    def __init__(self, name: str, config: Any) -> None:
-        self.name, self.config = name, config
+    def __init__(self, name: str, config: Any, revision: str | None = None) -> None:
+        self.name = name
+        self.config = config
+        self.revision = revision
 
     @property
     def size(self) -> int:
+        """The side, in pixels, that pictures are resized to by default."""
         return 224
 
     @property
     def dim(self) -> int:
+        """The width of a row."""
         return self.config.hidden_size
 
     def most(self, kind: str, size: int) -> int:
-        """The highest setting for a kind of row."""
+        """The highest setting for a kind of row.
+
+        Args:
+            kind: "global", "grid" or "region".
+            size: The side of the picture, in pixels.
+        """
         return size // self.stride if kind == "grid" else 1
 
     @property
     def stride(self) -> int:
+        """The pixels along the side of one cell of the map."""
         return self.config.patch_size
 
+    def image_settings(self) -> dict[str, Any]:
+        """Those of the backbone's own image processor. A folder need not have one."""
+        if Path(self.name).is_dir() and not any(Path(self.name).glob("*processor_config.json")):
+            return {}
+        with loading(self.name):
+            return transformers.ImageProcessingMixin.get_image_processor_dict(self.name, revision=self.revision)[0]
+
     def load(self, dtype: torch.dtype, **options: Any) -> torch.nn.Module:
-        with _quiet():
+        """The network with its weights, on the CPU.
+
+        Args:
+            dtype: That of the weights.
+            options: For `from_pretrained`.
+        """
+        with loading(self.name):
             model, report = getattr(transformers, self.loader).from_pretrained(
-                self.name, config=self.config, dtype=dtype, output_loading_info=True, **options
+                self.name, config=self.config, revision=self.revision, dtype=dtype, output_loading_info=True, **options
             )
         if missing := sorted(report["missing_keys"]):
             raise InputError(f"{self.name}: has no weights for {missing[0]} and would be random; use another backbone")
         return model.eval()
 
     def rows(self, model: torch.nn.Module, pixels: torch.Tensor, specs: list[FeatureSpec]) -> list[list[Picture]]:
-        """For each spec, the rows of each picture."""
+        """For each spec, the rows of each picture.
+
+        Args:
+            model: What `load` gave.
+            pixels: [batch, 3, size, size], normalised.
+            specs: The rows wanted.
+        """
         whole, parts = self._outputs(model, pixels)
         rows = []
         for spec in specs:
@@ -71,6 +105,8 @@ class Network:
 
 
 class ViT(Network):
+    """The class token and the patches. Takes the arguments of `Network`."""
+
     call_options = {"interpolate_pos_encoding": True}
 
     @property
@@ -82,8 +118,10 @@ class ViT(Network):
 
 
 class SigLIP(Network):
-    def __init__(self, name: str, config: Any) -> None:
-        super().__init__(name, getattr(config, "vision_config", config))
+    """The vision tower's pooled output and its patches. Takes the arguments of `Network`."""
+
+    def __init__(self, name: str, config: Any, revision: str | None = None) -> None:
+        super().__init__(name, getattr(config, "vision_config", config), revision)
 
     @property
     def size(self) -> int:
@@ -95,6 +133,8 @@ class SigLIP(Network):
 
 
 class ResNet(Network):
+    """The last stage's map and its mean. Takes the arguments of `Network`."""
+
     @property
     def dim(self) -> int:
         return self.config.hidden_sizes[-1]
@@ -109,13 +149,13 @@ class ResNet(Network):
 
 
 class Detr(Network):
-    """A detector: its most confident queries are the regions."""
+    """A detector: its most confident queries are the regions. Takes the arguments of `Network`."""
 
     defaults = {"region": 36}
     loader = "AutoModelForObjectDetection"
 
-    def __init__(self, name: str, config: Any) -> None:
-        super().__init__(name, config)
+    def __init__(self, name: str, config: Any, revision: str | None = None) -> None:
+        super().__init__(name, config, revision)
         self.num_labels = config.num_labels
         # timm needs torchvision, so transformers' own ResNet stands in for it.
         self._from_timm = config.backbone_config.model_type == "timm_backbone"
@@ -151,17 +191,6 @@ def _pooled(parts: torch.Tensor, side: int) -> torch.Tensor:
     return adaptive_avg_pool2d(parts.cpu().float(), side).flatten(2).mT
 
 
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """transformers warns of the heads and text towers that a backbone leaves unused."""
-    verbosity = transformers.logging.get_verbosity()
-    transformers.logging.set_verbosity_error()
-    try:
-        yield
-    finally:
-        transformers.logging.set_verbosity(verbosity)
-
-
 def _timm_keys() -> dict[str, str]:
     keys = {r"\.model\.conv1\.": ".model.embedder.embedder.convolution."}
     keys[r"\.model\.bn1\."] = ".model.embedder.embedder.normalization."
@@ -184,14 +213,16 @@ _NETWORKS: dict[str, type[Network]] = {
 }
 
 
-def find_network(name: str) -> Network:
-    """The backbone with this Hub id or in this folder. Reads its config only."""
-    try:
-        with _quiet():
-            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-    except (OSError, ValueError) as error:
-        cause = "it holds no model" if Path(name).is_dir() else str(error).splitlines()[0]
-        raise InputError(f"{name}: cannot load this backbone ({cause}); give a Hub id or a model's folder") from None
+def find_network(name: str, revision: str | None = None) -> Network:
+    """A backbone, of which only the config is read.
+
+    Args:
+        name: A Hub id or a folder.
+        revision: A branch, tag or commit on the Hub. By default, the main branch.
+    """
+    with loading(name):
+        commit = None if Path(name).is_dir() else pinned_commit(name, revision)
+        config = transformers.AutoConfig.from_pretrained(name, revision=commit, trust_remote_code=False)
     if config.model_type not in _NETWORKS:
         raise InputError(f"{name}: a {config.model_type} model cannot be a backbone; use one of {', '.join(_NETWORKS)}")
-    return _NETWORKS[config.model_type](name, config)
+    return _NETWORKS[config.model_type](name, config, commit)

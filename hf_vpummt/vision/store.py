@@ -21,8 +21,9 @@ from ..runtime.atomic import write_atomically
 from .features import FeatureSpec, Picture, check_specs, with_origin
 from .names import NameIndex
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Format 1 differs only in that its specs have no revision.
 MANIFEST = "store.json"
+SKIPPED = "skipped.txt"
 SHARD_PICTURES = 256
 
 
@@ -34,7 +35,11 @@ class _Entry(NamedTuple):
 
 
 class FeatureStore:
-    """Pictures' features by name. Holds no open file, so it can be pickled and shared with workers."""
+    """Pictures' features by name. Holds no open file, so it can be pickled and shared with workers.
+
+    Args:
+        path: The store's folder.
+    """
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path).absolute()
@@ -63,7 +68,11 @@ class FeatureStore:
         return with_origin(picture._replace(features=picture.features.float()), self.specs, self.path)
 
     def fingerprint(self, names: Iterable[str | None] | None = None) -> str:
-        """Changes when the features of any of these pictures change, appear or go. Their order is ignored."""
+        """Changes when the features of any of these pictures change, appear or go. Their order is ignored.
+
+        Args:
+            names: The pictures. By default, all.
+        """
         wanted = self.names if names is None else sorted({name for name in names if name})
         digests = [(name, entry.digest) for name in wanted if (entry := self._find(name))]
         return hashlib.sha256(json.dumps(digests).encode()).hexdigest()
@@ -80,28 +89,48 @@ class FeatureStore:
         try:
             with safe_open(path, "numpy") as shard:
                 metadata = shard.metadata()
-        except SafetensorError as error:
+            removed, pictures = json.loads(metadata["removed"]), json.loads(metadata["pictures"])
+        except (SafetensorError, ValueError, KeyError, TypeError, RecursionError) as error:
             raise InputError(f"{path}: damaged ({error}); delete it and run `vpummt extract` again") from None
-        for name in json.loads(metadata["removed"]):
+        for name in removed:
             self._entries.pop(name, None)
-        for row, (name, stamp, digest) in enumerate(json.loads(metadata["pictures"])):
+        for row, (name, stamp, digest) in enumerate(pictures):
             self._entries[name] = _Entry(path, row, stamp, digest)
 
 
 class StoreWriter:
-    """Gathers pictures into shards. Get one from `write_store`."""
+    """Gathers pictures into shards. Get one from `write_store`.
+
+    Args:
+        path: The store's folder.
+    """
 
     def __init__(self, path: Path) -> None:
+        store = FeatureStore(path)
+        self.specs = store.specs
         self._path = path
-        self._stamps = FeatureStore(path).stamps()
+        self._stamps = store.stamps()
         self._last_shard = max((int(shard.stem.removeprefix("shard-")) for shard in _shards(path)), default=0)
         self._added: list[tuple[str, str, Picture]] = []
         self._removed: list[str] = []
 
     def is_current(self, name: str, stamp: str) -> bool:
+        """Whether the store has a picture's features from the source as it is now.
+
+        Args:
+            name: The picture.
+            stamp: The `file_stamp` of its source.
+        """
         return self._stamps.get(name) == stamp
 
     def add(self, name: str, stamp: str, picture: Picture) -> None:
+        """Add a picture's features, or replace them.
+
+        Args:
+            name: What to keep them under.
+            stamp: The `file_stamp` of their source.
+            picture: The rows.
+        """
         picture = picture._replace(features=picture.features.half())
         if not picture.features.isfinite().all():
             raise InputError(f"{name}: its features hold NaN or values beyond 65,504; repair or scale them")
@@ -110,11 +139,18 @@ class StoreWriter:
             self.flush()
 
     def remove(self, name: str) -> None:
+        """Drop a picture's features, if the store has them.
+
+        Args:
+            name: What they are kept under.
+        """
         if name in self._stamps:
             self._removed.append(name)
 
     def flush(self) -> None:
-        added, removed, self._added, self._removed = self._added, self._removed, [], []
+        """Write what has been gathered as one shard."""
+        added, self._added = self._added, []
+        removed, self._removed = self._removed, []
         if not added and not removed:
             return
         columns = map(torch.stack, zip(*(picture for _, _, picture in added), strict=True))
@@ -127,12 +163,19 @@ class StoreWriter:
 
 @contextmanager
 def write_store(path: str | Path, specs: Sequence[FeatureSpec]) -> Iterator[StoreWriter]:
-    """Create a store or add to one. Other writers wait, and what was added survives an interruption."""
+    """Create a store or add to one. Other writers wait, and what was added survives an interruption.
+
+    Args:
+        path: The store's folder.
+        specs: The rows that it holds, or is to hold.
+    """
     path = Path(path)
     path.mkdir(parents=True, exist_ok=True)
     with FileLock(path / ".lock"):
         if (path / MANIFEST).exists():
             check_specs(specs, _read_specs(path), path)
+        elif taken := _shards(path) or list(path.glob(SKIPPED)):
+            raise InputError(f"{taken[0]}: a new store would replace or misread this file; choose another folder")
         else:
             manifest = {"format_version": FORMAT_VERSION, "specs": [asdict(spec) for spec in specs]}
             write_atomically(path / MANIFEST, json.dumps(manifest, indent=2).encode())
@@ -144,19 +187,27 @@ def write_store(path: str | Path, specs: Sequence[FeatureSpec]) -> Iterator[Stor
 
 
 def file_stamp(path: Path) -> str:
+    """Changes when a file's size or modification time does.
+
+    Args:
+        path: The file.
+    """
     status = path.stat()
     return f"{status.st_size}:{status.st_mtime_ns}"
 
 
-def _read_specs(path: Path) -> list[FeatureSpec]:
+def _read_specs(folder: Path) -> list[FeatureSpec]:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise InputError(f"{folder}: not a feature store; make one with `vpummt extract`")
     try:
-        manifest = json.loads((path / MANIFEST).read_bytes())
+        manifest = json.loads(path.read_bytes())
         version = manifest["format_version"]
-    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError):
-        raise InputError(f"{path}: not a feature store; make one with `vpummt extract`") from None
-    if version != FORMAT_VERSION:
-        raise InputError(f"{path}: store format {version}, not {FORMAT_VERSION}; upgrade hf-vpummt or extract again")
-    return [FeatureSpec(**spec) for spec in manifest["specs"]]
+        if version in (1, FORMAT_VERSION):
+            return [FeatureSpec(**spec) for spec in manifest["specs"]]
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise InputError(f"{path}: not a feature store's manifest ({error}); extract to a new folder") from None
+    raise InputError(f"{folder}: store format {version}, not {FORMAT_VERSION}; upgrade hf-vpummt or extract again")
 
 
 def _shards(path: Path) -> list[Path]:

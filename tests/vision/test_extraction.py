@@ -11,7 +11,8 @@ from hf_vpummt.errors import InputError
 from hf_vpummt.vision import store as store_module
 from hf_vpummt.vision.backbones import PictureEncoder, feature_specs
 from hf_vpummt.vision.extraction import extract_features
-from hf_vpummt.vision.store import FeatureStore, check_specs
+from hf_vpummt.vision.features import check_specs
+from hf_vpummt.vision.store import FeatureStore
 
 
 @pytest.fixture
@@ -80,7 +81,7 @@ def test_missing_and_broken_pictures_are_listed_and_left_out(tmp_path, draw, ext
     assert extract(["good", "breaks", "gone.png"]).names == ["good.png"]
     for report in (caplog.text, (tmp_path / "store/skipped.txt").read_text()):
         assert "gone.png: not found" in report and "breaks.png: not a picture" in report
-    for names, message in [(["gone"], "none of the 1 named"), (["breaks"], "can be read"), ([None], "names no")]:
+    for names, message in [(["gone"], "holds none of the pictures"), (["breaks"], "can be read"), ([None], "names no")]:
         with pytest.raises(InputError, match=message):
             extract(names)
 
@@ -113,8 +114,8 @@ def test_a_damaged_store_says_how_to_mend_it(tmp_path, draw, extract):
         extract()
     shard.unlink()
     assert extract().names == ["a.png"]
-    (tmp_path / "store/store.json").write_text('{"format_version": 2}')
-    with pytest.raises(InputError, match="format 2"):
+    (tmp_path / "store/store.json").write_text('{"format_version": 3}')
+    with pytest.raises(InputError, match="format 3"):
         extract()
 
 
