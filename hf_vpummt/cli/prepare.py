@@ -21,6 +21,11 @@ _DEFAULT_HALVES = {"multi30k": (["en", "zh"], ["ug", "de", "ja"]), "task2": (["e
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the options.
+
+    Args:
+        parser: This subcommand's parser.
+    """
     add = parser.add_argument
     add("data_set", choices=DATA_SETS, help="; ".join(f"{name}: {what}" for name, what in DATA_SETS.items()))
     add("--out", metavar="DIR", type=Path, required=True, help="the folder to fill")
@@ -45,6 +50,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Build the data set's files and write them together.
+
+    Args:
+        args: The values of the options.
+    """
     main, distant, jaencoco = (
         Repository.pinned(name, getattr(args, name), args.mirror) for name in ("multi30k", "distant", "jaencoco")
     )

@@ -4,9 +4,11 @@ import hashlib
 import json
 import logging
 import zlib
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -15,24 +17,33 @@ import torch
 
 from ..errors import InputError
 from ..text.analysis import Analysis
-from ..text.languages import parse_language
 from ..vision.extraction import extract_features
 from ..vision.features import FeatureSpec
+from ..vision.names import available_pictures
+from ..vision.pictures import PictureFolder
 from ..vision.store import FeatureStore
-from .corpus import carries_pictures, read_comparable, read_corpus, read_parallel
-from .readers.sources import Source
-from .readers.word_list import read_word_list
+from .pairs import Pair
+from .readers.captions import Caption
+from .readers.encodings import Encoding, encoding_of
+from .readers.word_list import WordSheet, read_word_sheet
+from .reading import CorpusReader, Parallel, Sources
 
 logger = logging.getLogger(__name__)
 
 MIN_CAPTIONS = 50
 HELD_OUT = 250
-
-Sources = Mapping[str, Source]
+COMPARED_CAPTIONS = 5  # of each language, for one picture
 
 
 @dataclass
 class Captions:
+    """One language's sentences.
+
+    Args:
+        texts: The cleaned captions.
+        images: For each, its picture's name or None.
+    """
+
     texts: list[str] = field(default_factory=list)
     images: list[str | None] = field(default_factory=list)
 
@@ -40,42 +51,60 @@ class Captions:
         return len(self.texts)
 
     def add(self, texts: list[str], images: list[str | None]) -> range:
+        """Append captions, and return their rows.
+
+        Args:
+            texts: The cleaned captions.
+            images: For each, its picture's name or None.
+        """
         self.texts += texts
         self.images += images
         return range(len(self) - len(texts), len(self))
 
 
 class Corpora:
-    """Lists hold one item for each of the two `languages`. Pairs are indices into `train`."""
+    """The text of a run. `train`, `held_out` and `validation` hold `Captions` for each of the two `languages`.
+
+    The attributes `parallel` and `comparable` are [pairs, 2] arrays of rows of `train`.
+
+    Args:
+        mono: For each language code, a source or a list of them. A source is a file, a folder, `hf:OWNER/NAME` or a
+            `datasets.Dataset`.
+        parallel: Translations: sources for each language that pair by line, or one table with a column for each
+            language or a `translation` column, or a list of those.
+        comparable: Like `mono`, for captions of the same pictures.
+        validation: Like `parallel`, for translations that choose the checkpoint.
+        encoding: That of text files without a byte-order mark, or one for each language.
+        languages: Those of a model that training goes on from. By default, the sources' in the order given.
+        word_list: A file of words and their translations.
+    """
 
     def __init__(
         self,
         mono: Sources | None = None,
-        parallel: Sources | None = None,
+        parallel: Parallel | None = None,
         comparable: Sources | None = None,
-        validation: Sources | None = None,
-        encoding: str = "utf-8",
+        validation: Parallel | None = None,
+        encoding: Encoding = "utf-8",
         languages: list[str] | None = None,
         word_list: str | Path | None = None,
     ) -> None:
-        parallel, validation = (
-            pairs[0] if pairs and isinstance(pairs, list) else pairs for pairs in (parallel, validation)
-        )
-        self.languages = _two_languages(mono, parallel, comparable, validation, languages)
-        self.train, self.held_out, self.validation = ([Captions(), Captions()] for _ in range(3))
-        self.parallel, self.comparable = np.zeros((0, 2), int), np.zeros((0, 2), int)
+        self._reader = CorpusReader([mono, parallel, comparable], encoding, languages)
+        self.languages = self._reader.languages
+        self.train = [Captions(), Captions()]
+        self.held_out = [Captions(), Captions()]
+        self.validation = [Captions(), Captions()]
         self.store: FeatureStore | None = None
-        self.word_list = read_word_list(word_list, encoding) if word_list else []
-        self._carries_pictures = False
 
-        if parallel:
-            self.parallel = np.array(self._add_parallel(self.train, parallel, encoding)).T
-        if validation:
-            self._add_parallel(self.validation, validation, encoding)
-        if comparable:
-            self._add_comparable(comparable, encoding)
-        for code, source in (mono or {}).items():
-            self.train[self.languages.index(code)].add(*self._columns(read_corpus(source, encoding), "text", "image"))
+        self._word_sheet = WordSheet(None, [])
+        if word_list:
+            self._word_sheet = read_word_sheet(word_list, encoding_of(encoding), self.languages)
+        self.word_list = self._word_sheet.pairs(self.languages)
+        self.parallel = _add_pairs(self.train, self._reader.parallel(parallel))
+        _add_pairs(self.validation, self._reader.parallel(validation, "validation"))
+        self.comparable = self._add_comparable(comparable) if comparable else np.zeros((0, 2), int)
+        for language, captions in zip(self.languages, self.train, strict=True):
+            _add_captions(captions, self._reader.mono(mono or {}, language))
         self._check()
 
     def attach_pictures(
@@ -86,51 +115,44 @@ class Corpora:
         specs: list[FeatureSpec] | None,
         device: torch.device | str | None = None,
     ) -> None:
-        """Open `store`, or extract into `cache`. Captions whose picture is not there go on without one."""
+        """Set `store`. Captions whose picture is not there go on without one.
+
+        Args:
+            folder: The pictures. Names that are absolute paths need none.
+            store: Their features, in place of `folder`.
+            cache: Where the features of `folder` are extracted to.
+            specs: What to extract. By default, what `cache` holds or else the default backbone's rows.
+            device: Where the backbone runs.
+        """
         groups = self.train + self.validation
         names = list(dict.fromkeys(name for captions in groups for name in captions.images if name))
+        available: set[str] = set()
         if store is not None:
             self.store = store if isinstance(store, FeatureStore) else FeatureStore(store)
-        elif folder is not None or self._carries_pictures:
-            self.store = extract_features(folder, cache, specs, names, device)
+            self._check_picture_names(self.store, self.store.path)
+            available = available_pictures(names, self.store, self.store.path)
+        elif folder is not None or any(Path(name).is_absolute() for name in names):
+            self._check_picture_names(PictureFolder(folder), folder or "this machine")
+            self.store = extract_features(folder, cache, specs, names, device)  # It reports what is missing.
+            available = set(filter(self.store.__contains__, names))
         elif names:
             logger.warning("The captions name pictures, but neither --images nor --features is given: using text only.")
-        missing = dict.fromkeys(name for name in names if self.store is None or name not in self.store)
-        if store is not None and self.store is not None:
-            if len(missing) == len(names):
-                raise InputError(
-                    f"{self.store.path}: holds none of the {len(names):,} pictures that the captions name; "
-                    "check their `image` column"
-                )
-            if missing:
-                logger.warning(f"{len(missing):,} pictures are not in the store: {', '.join(list(missing)[:10])}")
         for captions in groups:
-            captions.images = [None if name in missing else name for name in captions.images]
+            captions.images = [name if name in available else None for name in captions.images]
+        for language, captions in zip(self.languages, self.train, strict=True):
+            if self.store is not None and not any(captions.images):
+                logger.warning(f"No caption in {language} has a picture, so pictures cannot link the two languages.")
 
     def hold_out(self) -> None:
         """Set some captions aside to judge checkpoints. They are chosen by content, and leave with their repeats."""
         pairs = np.concatenate([self.parallel, self.comparable])
-        by_hash = [sorted(set(captions.texts), key=lambda text: zlib.crc32(text.encode())) for captions in self.train]
-        is_kept = []
-        for side, (captions, held_out) in enumerate(zip(self.train, self.held_out, strict=True)):
-            paired = {captions.texts[row] for row in pairs[:, side]}
-            candidates = sorted(by_hash[side], key=paired.__contains__)  # Known pairs are too useful to give up.
-            chosen = candidates[: max(1, min(HELD_OUT, len(candidates) // 25))]
-            image_of = dict(zip(captions.texts, captions.images, strict=True))
-            held_out.add(chosen, [image_of[text] for text in chosen])
-            leaving = set(chosen)
-            is_kept.append(np.array([text not in leaving for text in captions.texts]))
-            rows = is_kept[-1].nonzero()[0]
-            self.train[side] = Captions([captions.texts[row] for row in rows], [captions.images[row] for row in rows])
-
-        def renumbered(pairs: np.ndarray) -> np.ndarray:
-            pairs = pairs[is_kept[0][pairs[:, 0]] & is_kept[1][pairs[:, 1]]]
-            return np.stack([kept.cumsum()[pairs[:, side]] - 1 for side, kept in enumerate(is_kept)], axis=1)
-
-        self.parallel, self.comparable = renumbered(self.parallel), renumbered(self.comparable)
+        is_kept = [self._hold_out_side(side, pairs[:, side]) for side in (0, 1)]
+        self.parallel = _renumbered(self.parallel, is_kept)
+        self.comparable = _renumbered(self.comparable, is_kept)
 
     @cached_property
     def analyses(self) -> list[Analysis]:
+        """The words and stems of each language's training captions."""
         return [Analysis(captions.texts) for captions in self.train]
 
     def paired_shares(self) -> dict[str, float]:
@@ -140,14 +162,17 @@ class Corpora:
         return {kind: sum(len(np.unique(rows)) for rows in pairs.T) / total for kind, pairs in kinds.items()}
 
     def fingerprint(self) -> str:
+        """Changes with the text, the pairs, the word list or the features. A checkpoint resumes only under its own."""
         groups = self.train + self.held_out + self.validation
-        features = (
-            self.store.fingerprint(name for captions in groups for name in captions.images) if self.store else None
-        )
-        content = [self.languages, [vars(captions) for captions in groups], self.parallel.tolist(), features]
-        return hashlib.sha256(json.dumps([*content, len(self.comparable), self.word_list]).encode()).hexdigest()
+        names = (name for captions in groups for name in captions.images)
+        features = self.store.fingerprint(names) if self.store else None
+        headings, entries = self._word_sheet
+        word_rows = [headings, *entries] if headings else entries
+        content = [self.languages, list(map(vars, groups)), self.parallel.tolist(), features, len(self.comparable)]
+        return hashlib.sha256(json.dumps([*content, word_rows]).encode()).hexdigest()
 
     def summary(self) -> dict[str, Any]:
+        """The counts that a model's card shows."""
         sides = list(zip(self.languages, self.train, strict=True))
         return {
             "captions": {code: len(captions) for code, captions in sides},
@@ -157,24 +182,31 @@ class Corpora:
             "word_list_entries": len(self.word_list),
         }
 
-    def _columns(self, dataset: Any, *names: str) -> list[list]:
-        self._carries_pictures |= carries_pictures(dataset)
-        return [dataset.data[name].to_pylist() for name in names]
+    def _hold_out_side(self, side: int, paired_rows: np.ndarray) -> np.ndarray:
+        """Move one language's chosen captions to `held_out`, and return which of its rows stay."""
+        captions = self.train[side]
+        paired = {captions.texts[row] for row in paired_rows}
+        by_hash = sorted(set(captions.texts), key=lambda text: zlib.crc32(text.encode()))
+        candidates = sorted(by_hash, key=paired.__contains__)  # Known pairs are too useful to give up.
+        chosen = candidates[: max(1, min(HELD_OUT, len(candidates) // 25))]
+        image_of = dict(zip(captions.texts, captions.images, strict=True))
+        self.held_out[side].add(chosen, [image_of[text] for text in chosen])
+        leaving = set(chosen)
+        is_kept = np.array([text not in leaving for text in captions.texts])
+        rows = is_kept.nonzero()[0]
+        self.train[side] = Captions([captions.texts[row] for row in rows], [captions.images[row] for row in rows])
+        return is_kept
 
-    def _add_parallel(self, sides: list[Captions], sources: Sources, encoding: str) -> list[range]:
-        pairs = read_parallel(sources[self.languages[0]], sources[self.languages[1]], encoding)
-        *texts, images = self._columns(pairs, "first", "second", "image")
-        return [captions.add(lines, images) for captions, lines in zip(sides, texts, strict=True)]
-
-    def _add_comparable(self, sources: Sources, encoding: str) -> None:
-        by_picture: list[dict[str | None, list[int]]] = [{}, {}]
-        datasets = read_comparable(sources[self.languages[0]], sources[self.languages[1]], encoding)
-        for captions, rows_of, dataset in zip(self.train, by_picture, datasets, strict=True):
-            for row in captions.add(*self._columns(dataset, "text", "image")):
-                rows_of.setdefault(captions.images[row], []).append(row)
-        first, second = by_picture
-        shared = [name for name in first if name and name in second]
-        self.comparable = np.array([(a, b) for name in shared for a in first[name][:5] for b in second[name][:5]])
+    def _add_comparable(self, sources: Sources) -> np.ndarray:
+        first: dict[str | None, list[int]] = defaultdict(list)  # the rows of each picture
+        second: dict[str | None, list[int]] = defaultdict(list)
+        for captions, rows_of, added in zip(self.train, (first, second), self._reader.comparable(sources), strict=True):
+            for row in _add_captions(captions, added):
+                rows_of[captions.images[row]].append(row)
+        pairs: list[tuple[int, int]] = []
+        for name in filter(None, first):
+            pairs += product(first[name][:COMPARED_CAPTIONS], second[name][:COMPARED_CAPTIONS])
+        return np.array(pairs)
 
     def _check(self) -> None:
         distinct = [set(captions.texts) for captions in self.train]
@@ -186,22 +218,24 @@ class Corpora:
         if len(distinct[0] & distinct[1]) > 0.5 * min(map(len, distinct)):
             raise InputError(f"{' and '.join(self.languages)} have mostly the same text; give a file for each language")
 
+    def _check_picture_names(self, pictures: FeatureStore | PictureFolder, place: str | Path) -> None:
+        self._reader.check_unread_columns(pictures, place)
+        if not any(any(captions.images) for captions in self.train + self.validation):
+            raise InputError(f"{place}: the text names no pictures; give it an `image` column or a picture list")
 
-def _two_languages(
-    mono: Sources | None,
-    parallel: Sources | None,
-    comparable: Sources | None,
-    validation: Sources | None,
-    known: list[str] | None,
-) -> list[str]:
-    named = list(dict.fromkeys(code for sources in (mono, parallel, comparable) for code in sources or {}))
-    for code in named:
-        parse_language(code)
-    if len(named) != 2:
-        raise InputError(f"Training needs exactly two languages, such as --mono en=FILE --mono ug=FILE; got {named}")
-    for kind, codes in ("parallel", parallel), ("comparable", comparable), ("validation", validation), ("model", known):
-        if codes and set(codes) != set(named):
-            raise InputError(
-                f"The training text is in {' and '.join(named)}, but the {kind} languages are {list(codes)}"
-            )
-    return known or named
+
+def _renumbered(pairs: np.ndarray, is_kept: list[np.ndarray]) -> np.ndarray:
+    """The pairs whose two rows stay, by the numbers that those rows have once the others have gone."""
+    pairs = pairs[is_kept[0][pairs[:, 0]] & is_kept[1][pairs[:, 1]]]
+    return np.stack([kept.cumsum()[pairs[:, side]] - 1 for side, kept in enumerate(is_kept)], axis=1)
+
+
+def _add_captions(captions: Captions, added: Sequence[Caption]) -> range:
+    return captions.add([text for text, _ in added], [name for _, name in added])
+
+
+def _add_pairs(sides: list[Captions], pairs: Sequence[Pair]) -> np.ndarray:
+    names = [pair.image for pair in pairs]
+    first_rows = sides[0].add([pair.first for pair in pairs], names)
+    second_rows = sides[1].add([pair.second for pair in pairs], names)
+    return np.array([first_rows, second_rows], int).T

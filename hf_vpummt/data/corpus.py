@@ -1,4 +1,4 @@
-"""Corpora for training, as `datasets.Dataset`s."""
+"""Corpora as `datasets.Dataset`s, for users' own code. Training reads the same sources through `Corpora`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,64 +6,64 @@ from pathlib import Path
 import pyarrow
 from datasets import Dataset
 
-from ..errors import InputError
-from ..vision.names import NameIndex
-from .readers.sources import Caption, Source, describe, equal_lengths, read_captions
+from .pairs import Pair, filled_captions, pair_by_line, pair_by_picture, pair_by_row
+from .readers.captions import Caption
+from .readers.columns import table_languages
+from .readers.encodings import Encoding
+from .readers.sources import Source, open_corpus, open_sheet
 
 
-def read_corpus(source: Source, encoding: str = "utf-8", image_list: str | Path | None = None) -> Dataset:
-    """One language's captions, in the columns `text` and `image` (a name or None)."""
-    return _dataset(_with_text(source, encoding, image_list), Caption._fields)
+def read_corpus(
+    source: Source, encoding: Encoding = "utf-8", image_list: str | Path | None = None, language: str | None = None
+) -> Dataset:
+    """One language's captions, in the columns `text` and `image` (a name or None).
+
+    Args:
+        source: A file, a folder, `hf:OWNER/NAME` or a data set.
+        encoding: That of a text file without a byte-order mark.
+        image_list: A file that names a picture for each line, in place of those that the source names.
+        language: The code that heads the column to read, in a table with several languages.
+    """
+    return _dataset(filled_captions([open_corpus(source, encoding, language, image_list)], language), Caption._fields)
 
 
-def read_parallel(first: Source, second: Source, encoding: str = "utf-8") -> Dataset:
-    """Translations paired by line, in the columns `first`, `second` and `image`."""
-    left, right = read_captions(first, encoding), read_captions(second, encoding)
-    if not equal_lengths([row.text for row in left], [row.text for row in right]):
-        raise InputError(
-            f"{describe(first)} has {len(left):,} lines but {describe(second)} has {len(right):,}; "
-            "parallel files must match line for line"
-        )
-    pairs = [(a.text, b.text, a.image or b.image) for a, b in zip(left, right, strict=False) if a.text and b.text]
-    if not pairs:
-        raise InputError(f"{describe(first)} and {describe(second)}: no line has text in both; check the files")
-    _refuse_same_text(first, second, left, right)
-    return _dataset(pairs, ("first", "second", "image"))
+def read_parallel(
+    first: Source, second: Source | None = None, encoding: Encoding = "utf-8", languages: Sequence[str] | None = None
+) -> Dataset:
+    """Translations, in the columns `first`, `second` and `image`.
+
+    Args:
+        first: The first language's source, or a table with a column for each language or a `translation` column.
+        second: The second language's source, which pairs with `first` by line. None if `first` holds both.
+        encoding: That of text files without a byte-order mark, or one for each of `languages`.
+        languages: The two codes. By default, those that head the columns of a table, from left to right.
+    """
+    if second is None:
+        sheet = open_sheet(first, encoding, languages or ())
+        return _dataset(pair_by_row(sheet, languages or table_languages(sheet)), Pair._fields)
+    codes = languages or (None, None)
+    pairs = pair_by_line(open_corpus(first, encoding, codes[0]), open_corpus(second, encoding, codes[1]), codes)
+    return _dataset(pairs, Pair._fields)
 
 
-def read_comparable(first: Source, second: Source, encoding: str = "utf-8") -> tuple[Dataset, Dataset]:
-    """Two corpora about the same pictures. A picture that they share has the same name in both."""
-    left, right = _with_text(first, encoding), _with_text(second, encoding)
-    left_names, right_names = ({row.image for row in rows if row.image} for rows in (left, right))
-    index = NameIndex(left_names)
-    shared = {name: found for name in right_names if (found := index.find(name))}
-    if not shared:
-        raise InputError(
-            f"{describe(first)} names {len(left_names):,} pictures and {describe(second)} {len(right_names):,}, "
-            "with none in common; comparable files pair by picture, so use --mono for unrelated captions"
-        )
-    _refuse_same_text(first, second, left, right)
-    right = [Caption(text, image and shared.get(image, image)) for text, image in right]
+def read_comparable(
+    first: Source, second: Source, encoding: Encoding = "utf-8", languages: Sequence[str] | None = None
+) -> tuple[Dataset, Dataset]:
+    """Two corpora about the same pictures. A picture that they share has the same name in both.
+
+    Args:
+        first: The first language's source.
+        second: The second's.
+        encoding: That of text files without a byte-order mark, or one for each of `languages`.
+        languages: The two codes, if they head the columns of captions or choose the encodings.
+    """
+    codes = languages or (None, None)
+    left, right = pair_by_picture(
+        [open_corpus(first, encoding, codes[0])], [open_corpus(second, encoding, codes[1])], codes
+    )
     return _dataset(left, Caption._fields), _dataset(right, Caption._fields)
 
 
-def carries_pictures(corpus: Dataset) -> bool:
-    """Whether a corpus names its pictures by absolute path, so that they need no folder."""
-    return any(name and Path(name).is_absolute() for name in corpus.unique("image"))
-
-
-def _with_text(source: Source, encoding: str, image_list: str | Path | None = None) -> list[Caption]:
-    captions = [caption for caption in read_captions(source, encoding, image_list) if caption.text]
-    if not captions:
-        raise InputError(f"{describe(source)}: holds no text; give a file with one caption a line or row")
-    return captions
-
-
-def _refuse_same_text(first: Source, second: Source, left: list[Caption], right: list[Caption]) -> None:
-    if all(a.text == b.text for a, b in zip(left, right, strict=False)):
-        raise InputError(f"{describe(first)} and {describe(second)} hold the same text; give one for each language")
-
-
 def _dataset(rows: Sequence[tuple[str | None, ...]], columns: Sequence[str]) -> Dataset:
-    arrays = [pyarrow.array([row[index] for row in rows], pyarrow.string()) for index in range(len(columns))]
+    arrays = [pyarrow.array(column, pyarrow.string()) for column in zip(*rows, strict=True)]
     return Dataset(pyarrow.table(arrays, names=list(columns)))

@@ -3,12 +3,13 @@ import gzip
 import io
 import json
 import unicodedata
+from pathlib import Path
 
 import datasets
 import pytest
 from PIL import Image
 
-from hf_vpummt.data.corpus import carries_pictures, read_comparable, read_corpus, read_parallel
+from hf_vpummt.data.corpus import read_comparable, read_corpus, read_parallel
 from hf_vpummt.data.readers import arrow
 from hf_vpummt.errors import InputError
 
@@ -124,14 +125,14 @@ def test_pictures_inside_a_data_set_become_files(tmp_path, monkeypatch):
     for source in (dataset, tmp_path / "a.parquet"):
         corpus = read_corpus(source)
         first, absent, again = corpus["image"]
-        assert carries_pictures(corpus) and absent is None and first == again
+        assert Path(first).is_absolute() and absent is None and first == again
         assert Image.open(first).getpixel((0, 0)) == (255, 0, 0)
 
 
 def test_an_image_folder_names_its_own_files(tmp_path, write):
     table = write("train/metadata.csv", "file_name,text\nsub/1.png,A dog.\n,No picture.\n")
     assert rows(read_corpus(tmp_path)) == [("A dog.", str(tmp_path / "train/sub/1.png")), ("No picture.", None)]
-    assert not carries_pictures(read_corpus(table))
+    assert read_corpus(table)["image"][0] == "sub/1.png"
 
 
 @pytest.mark.parametrize(
@@ -139,7 +140,6 @@ def test_an_image_folder_names_its_own_files(tmp_path, write):
     [
         ("a.csv", "Text\n\n Image ;ID; TEXT ;;\n;;;;\n1.jpg;1;a, b;;\n", [("a, b", "1.jpg")]),
         ("a.csv", 'text,image\n"two\nlines",1.jpg\nshort\n', [("two lines", "1.jpg"), ("short", None)]),
-        ("a.csv", 'text,image\n"open,1.jpg\n"a, b",2.jpg\n', [('"open', "1.jpg"), ("a, b", "2.jpg")]),
         ("a.tsv", 'text\timage\n"open\t1.jpg\nshut"\t2.jpg\n', [('"open', "1.jpg"), ('shut"', "2.jpg")]),
         ("a.tsv", "text\na, b\n", [("a, b", None)]),
         ("a.csv", "text,image\na,1.jpg\ntext,image\nb,2.jpg#4\n", [("a", "1.jpg"), ("b", "2.jpg")]),
@@ -167,7 +167,7 @@ def test_untidy_tables(write, name, content, expected):
         ("a.json", '["a"]', "expected an object"),
         ("a.json", '{"images": [], "annotations": [{"image_id": 1}]}', "lacks 'caption'"),
         ("a.parquet", "text", "not a whole Parquet file"),
-        ("a.xlsx", "", "save the captions as CSV"),
+        ("a.xlsx", "", "not a whole workbook"),
     ],
     ids=lambda value: value[:20],
 )

@@ -1,5 +1,6 @@
 import gzip
 import io
+import os
 import sys
 
 import pytest
@@ -12,7 +13,7 @@ LINES = [" Ein  Café ", "", "a\u2028b\x85c\x0cd", "ئىت"]
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("final", [True, False])
-@pytest.mark.parametrize("saved_as, read_as", [("utf-8", "utf-8"), ("utf-8-sig", "utf-8"), ("utf-16", "utf-16")])
+@pytest.mark.parametrize("saved_as, read_as", [("utf-8", "utf-8"), ("utf-8-sig", "cp1252"), ("utf-16", "utf-8")])
 @pytest.mark.parametrize("name, pack", [("a.txt", bytes), ("a.txt.gz", gzip.compress)])
 def test_lines_come_back_unchanged(tmp_path, end, final, saved_as, read_as, name, pack):
     (tmp_path / name).write_bytes(pack((end.join(LINES) + end * final).encode(saved_as)))
@@ -48,3 +49,11 @@ def test_the_longest_line_passes_and_a_longer_one_is_refused(tmp_path):
     assert next(lines) == longest
     with pytest.raises(InputError, match="line 2: longer than 10,000"):
         next(lines)
+
+
+def test_a_line_of_a_pipe_is_yielded_before_the_next_arrives(monkeypatch):
+    reading, writing = os.pipe()
+    with os.fdopen(reading) as pipe, os.fdopen(writing, "wb", buffering=0) as writer:
+        monkeypatch.setattr(sys, "stdin", pipe)
+        writer.write(b"one\r\ntw")
+        assert next(read_lines(None)) == "one"

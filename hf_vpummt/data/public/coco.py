@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 from itertools import product
 
 from ...errors import InputError
-from ..readers.sources import Caption, read_captions
+from ..readers.captions import Caption, table_captions
+from ..readers.sources import open_corpus
 from .multi30k import AMBIGUOUS_COCO, Multi30k
 from .output import Output
 from .repositories import Repository
@@ -22,7 +23,8 @@ def read_coco(files: Mapping[str, Sequence[str]], multi30k: Multi30k, encoding: 
     corpora: dict[str, list[Caption]] = {language: [] for language in files}
     for language, paths in files.items():
         for path in paths:
-            captions = [(text, image) for text, image in read_captions(path, encoding) if text and image]
+            rows = table_captions(open_corpus(path, encoding, language), language)
+            captions = [(text, image) for text, image in rows if text and image]
             if not captions:
                 raise InputError(
                     f"{path}: no caption names a picture; give a COCO file or a table with an image column"

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...vision.names import NameIndex
+from ..readers.captions import Caption
 from ..readers.lines import read_lines
-from ..readers.sources import Caption
 from .output import Output
 
 

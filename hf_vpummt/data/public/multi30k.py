@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from rapidfuzz import fuzz
 
 from ...errors import InputError
-from ..readers.sources import Caption
+from ..readers.captions import Caption
 from .halves import Split
 from .output import Output
 from .repositories import Repository

@@ -9,7 +9,7 @@ from ...errors import InputError
 from ...runtime.atomic import write_atomically
 from ...vision.names import without_caption_id
 from ...vision.pictures import PictureFolder
-from ..readers.sources import Caption
+from ..readers.captions import Caption
 
 logger = logging.getLogger(__name__)
 

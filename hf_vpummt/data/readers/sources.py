@@ -1,19 +1,24 @@
-"""Any corpus as a list of captions, one for each row of the source, so that sources can pair by line."""
+"""Any source of captions as a table."""
 
 import logging
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Union
+from typing import TYPE_CHECKING, Any, Union
 
 from ...errors import InputError
-from ...text.cleaning import clean_text
-from ...vision.names import PICTURE_SUFFIXES, without_caption_id
+from ...vision.names import is_picture_name
+from .cells import as_mapping, as_text
+from .columns import TRANSLATION, is_corpus_heading, is_language_heading, picture_column, text_column
+from .delimited import Record
+from .encodings import Encoding, encoding_of
 from .json_files import read_json
-from .lines import MAX_LINE_CHARACTERS, read_lines
-from .rows import Row
-from .tables import is_header, read_table
+from .lines import WORKBOOK_SUFFIXES, format_suffix, read_lines
+from .pairing import count_paired_lines, read_picture_list
+from .plain_text import read_text_table, table_without_header
+from .tables import IsHeading, Table, read_table
 
 if TYPE_CHECKING:
     from datasets import Dataset
@@ -22,110 +27,122 @@ logger = logging.getLogger(__name__)
 
 Source = Union[str, Path, "Dataset"]
 
-_DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _METADATA_FILES = ("metadata.csv", "metadata.jsonl", "metadata.parquet")
 
 
-class Caption(NamedTuple):
-    text: str
-    image: str | None
+def open_corpus(
+    source: Source, encoding: Encoding = "utf-8", language: str | None = None, image_list: str | Path | None = None
+) -> Table:
+    """One language's source, with a row for each of its rows or lines.
+
+    Args:
+        source: A file, a folder, `hf:OWNER/NAME` or a data set.
+        encoding: Of text files, or of each language's.
+        language: That of the captions. It chooses the encoding, and the column if its code heads one.
+        image_list: A file that names a picture for each row, in place of those that the source names.
+    """
+    table = _open(source, encoding_of(encoding, language), lambda cell: is_corpus_heading(cell, [language]))
+    if image_list is None and table.header == ["text"] and not table.header_line and table.lines is not None:
+        image_list = _list_beside(Path(table.source))
+    if image_list is None:
+        return table
+    texts = table.column(text_column(table, language))
+    names = read_picture_list(image_list, encoding_of(encoding))
+    count_paired_lines((table.source, texts), (image_list, names))
+    return replace(table, header=["text", "image"], rows=list(zip_longest(texts, names[: len(texts)])))
 
 
-def read_captions(source: Source, encoding: str = "utf-8", image_list: str | Path | None = None) -> list[Caption]:
-    """Clean captions, with empty ones kept. `image_list` names a picture for each row, in place of the source's."""
-    if isinstance(source, list):
-        return [caption for part in source for caption in read_captions(part, encoding, image_list)]
-    rows = _read_rows(source, encoding, image_list is None)
-    if image_list is not None:
-        rows = _with_pictures([text for text, _ in rows], source, Path(image_list), encoding)
-    captions = []
-    for number, (texts, image) in enumerate(rows, 1):
-        try:
-            name = without_caption_id(_as_text(image).strip()) or None
-            captions += [Caption(clean_text(_as_text(t)), name) for t in (texts if type(texts) is list else [texts])]
-        except ValueError as error:
-            raise InputError(f"{describe(source)}, row {number}: {error}") from None
-    return captions
+def open_sheet(source: Source, encoding: Encoding = "utf-8", languages: Sequence[str] = ()) -> Table:
+    """A source with a column for each language, or with a `translation` column.
+
+    Args:
+        source: A file, a folder, `hf:OWNER/NAME` or a data set.
+        encoding: Of a text file.
+        languages: The codes that head its columns, if they are known.
+    """
+
+    def is_heading(cell: str) -> bool:
+        return is_corpus_heading(cell, languages) or (not languages and is_language_heading(cell))
+
+    return _open(source, encoding_of(encoding), is_heading)
 
 
-def describe(source: Source) -> str:
-    if isinstance(source, list):
-        return " + ".join(map(describe, source))
-    return str(source) if isinstance(source, str | os.PathLike) else "the data set"
-
-
-def equal_lengths(first: Sequence[Any], second: Sequence[Any]) -> bool:
-    """Whether two files pair by line. Blank lines at the end of the longer one do not count."""
-    return not any(text.strip() for text in [*first[len(second) :], *second[len(first) :]])
-
-
-def _read_rows(source: Source, encoding: str, look_for_list: bool = False) -> list[Row]:
+def _open(source: Source, encoding: str, is_heading: IsHeading) -> Table:
     if not isinstance(source, str | os.PathLike):
-        return _arrow().read_dataset(source, describe(source))
-    if str(source).startswith("hf:"):
-        return _arrow().read_hub(str(source).removeprefix("hf:"))
-    path = Path(source).expanduser()
+        table = _arrow().read_dataset(source, "the data set")
+    elif str(source).startswith("hf:"):
+        table = _arrow().read_hub(str(source).removeprefix("hf:"))
+    else:
+        table = _read_path(Path(source).expanduser(), encoding, is_heading)
+    return _with_translation_columns(table)
+
+
+def _read_path(path: Path, encoding: str, is_heading: IsHeading) -> Table:
     if path.is_dir():
-        return _read_folder(path, encoding)
+        return _read_folder(path, encoding, is_heading)
     if not path.exists():
-        raise InputError(f"{source}: no such file; check the path, or write hf:OWNER/NAME for a data set on the Hub")
-    unzipped = path.with_suffix("") if path.suffix.lower() == ".gz" else path
-    match suffix := unzipped.suffix.lower():
-        case ".parquet":
-            return _arrow().read_parquet(path)
-        case ".json" | ".jsonl" | ".ndjson":
-            return read_json(path, encoding)
-        case ".xlsx" | ".xls" | ".ods" | ".docx" | ".pdf" | ".zip":
-            raise InputError(f"{path}: {suffix} files cannot be read; save the captions as CSV or plain text")
+        raise InputError(f"{path}: no such file; check the path, or write hf:OWNER/NAME for a data set on the Hub")
+    suffix = format_suffix(path)
+    if suffix == ".parquet":
+        return _arrow().read_parquet(path)
+    if suffix in (".json", ".jsonl", ".ndjson"):
+        return read_json(path, encoding)
+    if suffix in WORKBOOK_SUFFIXES:
+        return _read_workbook(path, is_heading)
+    if suffix in (".html", ".htm", ".xml", ".tmx"):
+        raise InputError(f"{path}: a {suffix} file holds markup; save the captions as plain text or CSV")
     lines = list(read_lines(path, encoding))
-    if lines and (suffix in _DELIMITERS or is_header(lines[0])):
-        return read_table(path, lines, _DELIMITERS.get(suffix, ","))
-    if lines and _starts_with_picture(lines[0]):  # Flickr8k's and Flickr30k's own form
-        return [(text, name) for name, _, text in (line.partition("\t") for line in lines)]
-    for image_list in (Path(f"{unzipped}.images"), unzipped.with_suffix(".images")):
-        if look_for_list and image_list.is_file():
-            logger.info(f"{path}: pictures named in {image_list}")
-            return _with_pictures(lines, path, image_list, encoding)
-    return [(line, None) for line in lines]
+    table = read_text_table(path, lines, is_heading)
+    return table or Table(str(path), ["text"], [(line,) for line in lines], range(1, len(lines) + 1))
 
 
-def _starts_with_picture(line: str) -> bool:
-    name, tab, _ = line.partition("\t")
-    return bool(tab) and without_caption_id(name).lower().endswith(PICTURE_SUFFIXES)
+def _read_workbook(path: Path, is_heading: IsHeading) -> Table:
+    table = read_table(path, headings=is_heading)
+    name_column = next((index for index, cell in enumerate(table.header) if is_picture_name(cell)), None)
+    if name_column is None:
+        return table
+    records = [Record(line, list(cells)) for line, cells in enumerate([table.header, *table.rows], table.header_line)]
+    return table_without_header(path, records, name_column, "\t")
 
 
-def _read_folder(folder: Path, encoding: str) -> list[Row]:
+def _read_folder(folder: Path, encoding: str, is_heading: IsHeading) -> Table:
     if (folder / "state.json").exists() or (folder / "dataset_dict.json").exists():
         return _arrow().read_saved(folder)
     for metadata in (parent / name for parent in (folder, folder / "train") for name in _METADATA_FILES):
         if metadata.exists():
-            parent = metadata.parent.resolve()
-            rows = read_captions(metadata, encoding)
-            return [(text, name and str(parent / name.replace("\\", "/"))) for text, name in rows]
+            return _with_absolute_names(_read_path(metadata, encoding, is_heading), metadata.parent.resolve())
     raise InputError(f"{folder}: a folder without {' or '.join(_METADATA_FILES)}; name the file of captions")
 
 
-def _with_pictures(texts: list[Any], source: Source, image_list: Path, encoding: str) -> list[Row]:
-    names = list(read_lines(image_list, encoding))
-    if not equal_lengths([str(text or "") for text in texts], names):
-        raise InputError(
-            f"{describe(source)} has {len(texts):,} lines but {image_list} has {len(names):,}; "
-            "give one name a line, and a blank line for no picture"
-        )
-    return list(zip_longest(texts, names[: len(texts)]))
+def _with_absolute_names(table: Table, folder: Path) -> Table:
+    column = picture_column(table)
+    if column is None:
+        return table
+    rows = [list(row) for row in table.rows]
+    for index, row in enumerate(rows):
+        name = as_text(row[column], table, index).strip()
+        row[column] = name and str(folder / name.replace("\\", "/"))
+    return replace(table, rows=rows)
 
 
-def _as_text(value: Any) -> str:
-    if not isinstance(value, str):
-        if value is None or value != value:  # NaN is a data frame's empty cell.
-            return ""
-        if not isinstance(value, int | float):
-            raise ValueError(f"holds a {type(value).__name__}; give each caption and picture name as a string")
-        return str(value).removesuffix(".0")  # An id column with empty cells is one of floats.
-    if len(value) > MAX_LINE_CHARACTERS:
-        raise ValueError(f"longer than {MAX_LINE_CHARACTERS:,} characters; put one sentence or paragraph in each row")
-    value.encode()  # JSON can spell half of a surrogate pair, which nothing later accepts.
-    return value
+def _with_translation_columns(table: Table) -> Table:
+    """A `translation` column of {language: text} becomes a column for each language."""
+    column = table.find([TRANSLATION])
+    if column is None:
+        return table
+    translations = list(map(as_mapping, table.column(column)))
+    languages = list(dict.fromkeys(language for texts in translations for language in texts))
+    rows = [[*row, *map(texts.get, languages)] for row, texts in zip(table.rows, translations, strict=True)]
+    return replace(table, header=table.header + languages, rows=rows)
+
+
+def _list_beside(path: Path) -> Path | None:
+    unzipped = path.with_suffix("") if path.suffix.lower() == ".gz" else path
+    for image_list in (Path(f"{unzipped}.images"), unzipped.with_suffix(".images")):
+        if image_list.is_file():
+            logger.info(f"{path}: pictures named in {image_list}")
+            return image_list
+    return None
 
 
 def _arrow() -> Any:
