@@ -4,37 +4,51 @@ import argparse
 import json
 from pathlib import Path
 
-from huggingface_hub import ModelCard
+from huggingface_hub import EvalResult
 
-from ..data.readers.lines import read_text
 from ..errors import InputError
-from ..hub.card import build_card, scores_of
-from ..hub.publishing import publish
-from ..modeling_vpummt import VPUMMTForConditionalGeneration
-from ..processing_vpummt import VPUMMTProcessor
-from ..translation.translator import check_model
+from ..hub.files import CONFIG, WEIGHTS, matching, read_settings
+from ..hub.metadata import score
+from ..hub.upload import upload_folder
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("model", metavar="MODEL", help="a folder; its README.md becomes the model card")
+    add("model", metavar="MODEL", type=Path, help="a folder; its README.md becomes the model card")
     add("repo", metavar="REPO", help="such as owner/name")
-    add("--public", action="store_true", help="make a new repository public")
+    add("--public", action="store_true", help="make a new repository public, or push to one that is")
     add("--scores", metavar="DATASET=FILE", action="append", default=[], help="a results.json of `vpummt evaluate`")
 
 
 def run(args: argparse.Namespace) -> None:
-    model = VPUMMTForConditionalGeneration.from_pretrained(check_model(args.model))
+    _check_folder(args.model)
     scores = []
-    for dataset, _, path in (item.rpartition("=") for item in args.scores):
-        text = read_text(path)
-        try:
-            scores += scores_of(json.loads(text), dataset or "test set")
-        except (ValueError, LookupError, TypeError, StopIteration):
-            raise InputError(f"{path}: not the results.json that `vpummt evaluate --out` writes") from None
-    readme = Path(args.model, "README.md")
-    card = ModelCard.load(readme) if readme.is_file() else None
-    if card and card.text == build_card(model.config).text:
-        card = None  # Nobody has edited it, so write it again with the repository's name.
-    processor = VPUMMTProcessor.from_pretrained(args.model)
-    print(publish(model, processor, args.repo, private=not args.public, card=card, scores=scores))
+    for item in args.scores:
+        dataset, _, path = item.rpartition("=")
+        scores += _read_scores(Path(path), dataset or "test set")
+    print(upload_folder(args.model, args.repo, private=not args.public, scores=scores))
+
+
+def _check_folder(folder: Path) -> None:
+    remedy = "name the --out folder of `vpummt train`"
+    if not (folder / CONFIG).is_file() or not matching(folder, WEIGHTS):
+        raise InputError(f"{folder}: holds no finished model; {remedy}")
+    if read_settings(folder / CONFIG).get("model_type") != "vpummt":
+        raise InputError(f"{folder}: holds another kind of model; {remedy}")
+    for name in "tokenizer.json", "processor_config.json":
+        if not (folder / name).is_file():
+            raise InputError(f"{folder}: has no {name}; save the model's processor there too")
+
+
+def _read_scores(path: Path, dataset: str) -> list[EvalResult]:
+    """Those of the first model."""
+    try:
+        results = json.loads(path.read_bytes())
+        name, model = next(iter(results["models"].items()))
+        direction = f"{model['from']}-{model['to']}"
+        return [
+            score(direction, dataset, metric, found["value"], signature=found["signature"])
+            for metric, found in results["systems"][name].items()
+        ]
+    except (ValueError, LookupError, TypeError, AttributeError, StopIteration, RecursionError):
+        raise InputError(f"{path}: not the results.json that `vpummt evaluate --out` writes") from None

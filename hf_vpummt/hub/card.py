@@ -1,67 +1,189 @@
-"""A model card from what a model's config records."""
+"""A model's card: the part written from its config, and whatever its owner has added.
 
-from collections.abc import Mapping, Sequence
+The written part lies between two comments. The first holds a digest of it, which shows whether it has been edited.
+"""
+
+import hashlib
+import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from huggingface_hub import EvalResult, ModelCard, ModelCardData
+import jinja2
+import yaml
+from huggingface_hub import CardData, RepoCard
 
-from ..configuration_vpummt import VPUMMTConfig
+from ..errors import InputError
+from .metadata import Metadata, acceptable, as_list, is_hub_id, license_of, score, with_scores
 
 TEMPLATE = Path(__file__).with_name("card.md.jinja")
+PLACEHOLDER = "path/to/this/folder"  # stands for the model's id until a push
+SUPERVISION = ("parallel_pairs", "comparable_pairs", "word_list_entries")
+CHECKS = ("round_trip", "copied", "wrong_language", "repeated", "length_ratio")
+UNSUPERVISED = "unsupervised"
+
+OPENING = "<!-- Written by vpummt: {} -->"
+CLOSING = "<!-- End of what vpummt wrote -->"
+WRITTEN_PART = re.compile(OPENING.format(r"(?P<digest>\w+)") + r"(?P<body>.*?)" + CLOSING, re.DOTALL)
 
 
-def build_card(config: VPUMMTConfig, name: str = "path/to/this/folder") -> ModelCard:
-    summary = config.training_summary or {}
-    scores = [
-        _result(direction, f"held-out captions ({direction})", metric, value, "validation")
-        for key, value in summary.get("metrics", {}).items()
-        for direction, _, metric in [key.partition("/")]
-        if metric == "round_trip"
-    ]
-    is_unsupervised = all(
-        summary.get(kind) == 0 for kind in ("parallel_pairs", "comparable_pairs", "word_list_entries")
-    )
-    tags = ["multimodal-translation", "vpummt"] + ["unsupervised"] * is_unsupervised
-    data = ModelCardData(
-        language=list(config.languages), library_name="transformers", pipeline_tag="translation", tags=tags
-    )
-    backbones = {
-        spec.backbone for spec in config.feature_specs if spec.backbone and not Path(spec.backbone).is_absolute()
+class Card(NamedTuple):
+    """A README.md, as its YAML metadata and its Markdown text."""
+
+    metadata: Metadata
+    text: str
+
+    @classmethod
+    def parse(cls, content: bytes, source: str | Path) -> "Card":
+        """Read a card.
+
+        Args:
+            content: The file's bytes.
+            source: Where they are from, for an error's message.
+        """
+        try:
+            card = RepoCard(content.decode("utf-8-sig").replace("\r\n", "\n"))
+            return cls(acceptable(card.data.to_dict()), card.text)
+        except (ValueError, TypeError, AttributeError, RecursionError, yaml.YAMLError) as error:
+            reason = " ".join(str(error).split())
+            raise InputError(f"{source}: not a model card ({reason}); save it as UTF-8, with valid YAML") from None
+
+    def __str__(self) -> str:
+        return f"---\n{CardData(**self.metadata).to_yaml()}\n---\n{self.text}"
+
+    @property
+    def has_written_part(self) -> bool:
+        return bool(WRITTEN_PART.search(self.text))
+
+    @property
+    def is_edited(self) -> bool:
+        """Whether the text holds anything but the written part, as it was written."""
+        part = WRITTEN_PART.fullmatch(self.text.strip())
+        return not part or part["digest"] != _digest(part["body"])
+
+
+def build_card(config: Mapping[str, Any]) -> Card:
+    """The card that tells what a config records: the model's training, and that of every model it went on from.
+
+    Args:
+        config: The contents of config.json.
+    """
+    summary = config.get("training_summary") or {}
+    ancestors = summary.get("ancestors", [])
+    first, second = config["languages"][:2]
+    checks = _checks(summary, [f"{first}-{second}", f"{second}-{first}"])
+
+    tags = ["multimodal-translation", "vpummt"]
+    if all(run.get(kind) == 0 for run in [summary, *ancestors] for kind in SUPERVISION):
+        tags.append(UNSUPERVISED)
+    licenses = filter(None, map(license_of, ancestors))
+    base_models = filter(None, (ancestor.get("hub_id") or ancestor.get("base_model") for ancestor in ancestors))
+    metadata = {
+        "language": list(config["languages"]),
+        **next(licenses, {}),
+        "base_model": next(base_models, None),
+        "library_name": "transformers",
+        "pipeline_tag": "translation",
+        "tags": tags,
     }
-    card = ModelCard.from_template(
-        data, str(TEMPLATE), config=config, summary=summary, name=name, backbones=sorted(backbones)
-    )
-    return with_scores(card, "-".join(["vpummt", *config.languages]), scores)
-
-
-def with_scores(card: ModelCard, name: str, scores: Sequence[EvalResult]) -> ModelCard:
-    if scores:
-        card.data["model_name"] = name.split("/")[-1]
-        card.data["eval_results"] = [*(card.data.get("eval_results") or []), *scores]
-    return card
-
-
-def scores_of(results: Mapping[str, Any], dataset: str) -> list[EvalResult]:
-    """Of the first model in the results.json of `vpummt evaluate`."""
-    name, model = next(iter(results["models"].items()))
-    direction = f"{model['from']}-{model['to']}"
-    return [
-        _result(direction, dataset, metric, score["value"], signature=score["signature"])
-        for metric, score in results["systems"][name].items()
+    scores = [
+        score(direction, "held-out captions", "round_trip", figures["round_trip"], "validation")
+        for direction, figures in checks.items()
     ]
+    metadata = with_scores(metadata, f"vpummt-{first}-{second}", scores)
 
-
-def _result(
-    direction: str, dataset: str, metric: str, value: float, split: str | None = None, signature: str | None = None
-) -> EvalResult:
-    return EvalResult(
-        task_type="translation",
-        dataset_type=dataset,
-        dataset_name=dataset,
-        dataset_config=direction,
-        dataset_split=split,
-        metric_type=metric,
-        metric_value=round(value, 1),
-        metric_config=signature,
+    specs = config.get("picture_features") or []
+    backbones = list(dict.fromkeys(spec.get("backbone") for spec in specs))
+    template = jinja2.Template(TEMPLATE.read_text(encoding="utf-8"), trim_blocks=True)
+    body = template.render(
+        first=first,
+        second=second,
+        name=PLACEHOLDER,
+        specs=specs,
+        backbones=backbones if all(map(is_hub_id, backbones)) else [],
+        summary=summary,
+        ancestors=ancestors,
+        checks=checks,
     )
+    return Card(acceptable(metadata), f"{OPENING.format(_digest(body))}\n\n{body}\n\n{CLOSING}\n")
+
+
+def updated(earlier: Card, current: Card) -> Card:
+    """The current card, with all that its owner put into an earlier one.
+
+    Args:
+        earlier: A card that may be of other weights.
+        current: The card of these weights. If both have been edited, its text is the one that stays.
+    """
+    old_part = WRITTEN_PART.search(earlier.text)
+    new_part = WRITTEN_PART.search(current.text)
+    has_same_digest = old_part and new_part and old_part["digest"] == new_part["digest"]
+    is_same_model = has_same_digest or earlier.text == current.text
+
+    kept = dict(earlier.metadata)
+    if license_of(current.metadata):
+        kept = {key: value for key, value in kept.items() if key not in license_of(kept)}
+    metadata = kept | current.metadata
+    own_tags = [tag for tag in as_list(kept.get("tags")) if tag != UNSUPERVISED]
+    metadata["tags"] = list(dict.fromkeys(as_list(current.metadata.get("tags")) + own_tags))
+    if is_same_model:
+        metadata["model-index"] = _joined_scores(kept.get("model-index"), current.metadata.get("model-index"))
+    else:
+        metadata["model-index"] = current.metadata.get("model-index")
+
+    if current.is_edited or not earlier.text.strip():
+        text = current.text
+    elif is_same_model:
+        text = earlier.text
+    elif old_part and old_part["digest"] == _digest(old_part["body"]):
+        text = earlier.text.replace(old_part[0], current.text.strip())
+    else:
+        notes = WRITTEN_PART.sub(r"\g<body>", earlier.text).strip()
+        text = f"{current.text}\n## From the earlier card\n\n{notes}\n"
+    return Card(acceptable(metadata), text)
+
+
+def completed(own: Card, written: Card) -> Card:
+    """An owner's card, with the metadata that it lacks, and the model's ancestry if it does not tell it.
+
+    Args:
+        own: The card that lies beside the weights. What it says stands.
+        written: From `build_card`.
+    """
+    defaults = dict(written.metadata)
+    if license_of(own.metadata):
+        defaults = {key: value for key, value in defaults.items() if key not in license_of(defaults)}
+    missing = {key: value for key, value in defaults.items() if key not in own.metadata}
+    metadata = own.metadata | missing
+    if "\n## Ancestry\n" not in written.text or own.has_written_part:
+        return Card(metadata, own.text)
+    if UNSUPERVISED not in written.metadata["tags"]:
+        metadata["tags"] = [tag for tag in as_list(metadata["tags"]) if tag != UNSUPERVISED]
+    return Card(metadata, f"{own.text.rstrip()}\n\n{written.text}")
+
+
+def _checks(summary: Mapping[str, Any], directions: list[str]) -> dict[str, dict[str, float]]:
+    """Each direction's figures on held-out captions, where the summary has them all."""
+    metrics = summary.get("metrics") or {}
+    checks = {}
+    for direction in directions:
+        flat = {name: metrics.get(f"{direction}/{name}") for name in CHECKS}  # as format 1 holds them
+        figures = metrics.get(direction, flat)
+        if all(figures.get(name) is not None for name in CHECKS):
+            checks[direction] = figures
+    return checks
+
+
+def _joined_scores(earlier: list | None, current: list | None) -> list | None:
+    if not earlier or not current:
+        return earlier or current
+    results = current[0].get("results", [])
+    datasets = [result.get("dataset") for result in results]
+    others = [result for result in earlier[0].get("results", []) if result.get("dataset") not in datasets]
+    return [current[0] | {"results": results + others}, *current[1:]]
+
+
+def _digest(body: str) -> str:
+    """Spacing does not count, nor the line that names the model, since a push fills that in."""
+    words = re.sub(r"translate = pipeline\(.*", "", body).split()
+    return hashlib.sha256(" ".join(words).encode()).hexdigest()[:12]

@@ -1,61 +1,89 @@
-"""Write a model for others to use: its weights, processor and card, and nothing of the data or the machine."""
+"""Save or upload what is in memory, for others to use."""
 
-import copy
-import logging
-import shutil
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from huggingface_hub import EvalResult, HfApi, ModelCard
+import torch
+from huggingface_hub import CommitInfo
 
-from ..processing_vpummt import VPUMMTProcessor
-from .card import build_card, with_scores
+from .destination import check_destination
+from .files import README, WEIGHTS, matching
+from .metadata import as_list
+from .origin import Origin
+from .saving import add_documents, set_precision, write_documents
+from .upload import upload_folder
 
-logger = logging.getLogger(__name__)
+__all__ = ["check_destination", "publish", "publish_part", "write_model"]
 
 
-def write_model(model: Any, processor: VPUMMTProcessor, folder: Path) -> None:
+def write_model(model: Any, processor: Any, folder: Path, replaces: Path | None = None) -> None:
+    """Save a model with its processor and its card.
+
+    Args:
+        model: Any VP-UMMT model.
+        processor: Its processor.
+        folder: Where to.
+        replaces: A folder whose model this one will replace. What its owner added to that card is kept.
+    """
+    if replaces and (replaces / README).is_file():
+        add_documents({README: (replaces / README).read_bytes()}, folder)
     model.save_pretrained(folder)
+    write_documents(model, folder)
     processor.save_pretrained(folder)
-    build_card(model.config).save(folder / "README.md")
-    for weights in folder.glob("*.safetensors"):  # They are written for their owner's eyes only.
-        shutil.copymode(folder / "README.md", weights)
+    for weights in matching(folder, WEIGHTS):  # They are written for their owner's eyes only.
+        weights.chmod((folder / README).stat().st_mode)
 
 
 def publish(
     model: Any,
-    processor: VPUMMTProcessor,
+    processor: Any,
     repo_id: str,
     *,
-    private: bool | None = None,
-    token: str | bool | None = None,
-    revision: str | None = None,
-    card: ModelCard | None = None,
-    scores: Sequence[EvalResult] = (),
-    tags: Sequence[str] | None = None,
-    **commit_options: Any,
-) -> str:
-    """A new repository is private unless `private` is False. Returns the commit's address."""
-    api = HfApi(token=token)
-    repo_id = api.create_repo(repo_id, private=private is not False, exist_ok=True).repo_id
-    if revision and not revision.startswith("refs/pr"):
-        api.create_branch(repo_id, branch=revision, exist_ok=True)
-    config = copy.deepcopy(model.config)
-    config.picture_features = list(map(_without_local_backbone, config.picture_features))
-    if config.picture_features != model.config.picture_features:
-        logger.warning("The backbone is a local folder, so the pushed model takes pixel_features but no raw pictures.")
-    card = with_scores(card or build_card(config, repo_id), repo_id, scores)
-    card.data["tags"] = [*(card.data.get("tags") or []), *(tags or [])]
-    with tempfile.TemporaryDirectory() as folder:
-        model.save_pretrained(folder)
-        config.architectures, config.dtype = model.config.architectures, model.config.dtype
-        config.save_pretrained(folder)
-        VPUMMTProcessor(processor.tokenizer, config.languages, config.picture_features).save_pretrained(folder)
-        card.save(Path(folder, "README.md"))
-        return api.upload_folder(repo_id=repo_id, folder_path=folder, revision=revision, **commit_options)
+    dtype: torch.dtype | str | None = None,
+    max_shard_size: int | str = "50GB",
+    documents: Mapping[str, bytes] | None = None,
+    **options: Any,
+) -> CommitInfo:
+    """Upload a model with its processor, its card and its licence.
+
+    Args:
+        model: Any VP-UMMT model.
+        processor: Its processor.
+        repo_id: "owner/name".
+        dtype: Of the uploaded weights. By default, no lower than that of the files that they were loaded from.
+        max_shard_size: The largest file of weights.
+        documents: A card and licence files by name, in place of those of the model's origin.
+        options: Those of `upload_folder`.
+    """
+    options["tags"] = as_list(options.get("tags")) + as_list(model.model_tags)
+    with TemporaryDirectory() as staging:
+        folder = Path(staging)
+        add_documents(documents or {}, folder)
+        model.save_pretrained(folder, max_shard_size=max_shard_size)
+        processor.save_pretrained(folder)
+        set_precision(model, folder, dtype)
+        return upload_folder(folder, repo_id, **options)
 
 
-def _without_local_backbone(spec: dict[str, Any]) -> dict[str, Any]:
-    return spec | {"backbone": None} if Path(spec.get("backbone") or "").is_absolute() else spec
+def publish_part(
+    part: Any, repo_id: str, *, documents: Mapping[str, bytes] | None = None, **options: Any
+) -> CommitInfo:
+    """Upload a config, a tokenizer or a processor by itself, with the licence of the model that it belongs to.
+
+    Args:
+        part: What to upload.
+        repo_id: "owner/name".
+        documents: A card and licence files by name, in place of those where it was loaded from.
+        options: Those of `upload_folder`.
+    """
+    options.pop("max_shard_size", None)  # The stock method takes it for any class.
+    source = getattr(part, "tokenizer", part).name_or_path
+    with TemporaryDirectory() as staging:
+        folder = Path(staging)
+        add_documents(documents or {}, folder)
+        if source:
+            add_documents(Origin.find(source, {"token": options.get("token")}).documents(), folder)
+        part.save_pretrained(folder)
+        return upload_folder(folder, repo_id, **options)

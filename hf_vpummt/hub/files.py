@@ -1,0 +1,107 @@
+"""Which files of a model's folder are shared, and in what form."""
+
+import json
+import logging
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Any
+
+from safetensors import SafetensorError, safe_open
+
+from ..errors import InputError
+
+logger = logging.getLogger(__name__)
+
+README = "README.md"
+CONFIG = "config.json"
+DOCUMENTS = (README, "LICEN[SC]E*", "Licen[sc]e*", "licen[sc]e*", "NOTICE*", "COPYING*")
+SETTINGS = (CONFIG, "processor_config.json", "adapter_config.json")  # These may name local paths.
+WEIGHTS = ("model*.safetensors", "adapter_model.safetensors")
+OTHERS = (
+    "generation_config.json",
+    "model.safetensors.index*.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "vpummt_classes.py",
+)
+
+
+def matching(folder: Path, patterns: Iterable[str]) -> list[Path]:
+    """The files of a folder that match any pattern.
+
+    Args:
+        folder: It need not exist.
+        patterns: As `glob` takes them.
+    """
+    return sorted({path for pattern in patterns for path in folder.glob(pattern) if path.is_file()})
+
+
+def read_documents(folder: Path) -> dict[str, bytes]:
+    """A folder's card and licence files, by name.
+
+    Args:
+        folder: It need not exist.
+    """
+    return {path.name: path.read_bytes() for path in matching(folder, DOCUMENTS)}
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    """Read one of a model's JSON files.
+
+    Args:
+        path: The file.
+    """
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError, RecursionError):
+        raise InputError(f"{path}: is cut short or damaged; copy or save the model again") from None
+
+
+def shared_files(folder: Path) -> dict[str, Path | bytes]:
+    """What a push uploads, by name. Weights are checked to be whole, but are not loaded.
+
+    Args:
+        folder: As `save_pretrained` wrote it. Any other file in it stays behind.
+    """
+    files: dict[str, Path | bytes] = {path.name: path for path in matching(folder, DOCUMENTS + WEIGHTS + OTHERS)}
+    for path in matching(folder, WEIGHTS):
+        try:
+            safe_open(path, framework="numpy")
+        except SafetensorError:
+            raise InputError(f"{path}: is cut short or damaged; copy or save the model again") from None
+    for path in matching(folder, OTHERS):
+        if path.suffix == ".json":
+            read_settings(path)
+
+    has_local_backbone = False
+    for path in matching(folder, SETTINGS):
+        settings = read_settings(path)
+        shared = _without_local_paths(settings)
+        files[path.name] = path if shared == settings else settings_bytes(shared)
+        has_local_backbone |= shared.get("picture_features") != settings.get("picture_features")
+    if has_local_backbone:
+        logger.warning("The backbone is a local folder, so the pushed model takes pixel_features but no raw pictures.")
+    return files
+
+
+def settings_bytes(settings: dict[str, Any]) -> bytes:
+    """A JSON file's contents, laid out as Transformers does.
+
+    Args:
+        settings: What it holds.
+    """
+    return (json.dumps(settings, indent=2, sort_keys=True) + "\n").encode()
+
+
+def _without_local_paths(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_local_paths(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_local_paths(item) for item in value]
+    return None if isinstance(value, str) and _is_local_path(value) else value
+
+
+def _is_local_path(text: str) -> bool:
+    """On any system, since a model may have been trained on another."""
+    is_absolute = PurePosixPath(text).is_absolute() or PureWindowsPath(text).is_absolute()
+    return is_absolute or text.startswith(("./", "../", "~/"))

@@ -1,0 +1,154 @@
+"""What a card says, and what survives in it."""
+
+import json
+import shutil
+
+import pytest
+import torch
+from huggingface_hub import ModelCard
+
+from hf_vpummt import VPUMMTForConditionalGeneration
+from hf_vpummt.hub.ancestry import ancestors_of
+from hf_vpummt.hub.card import build_card
+from hf_vpummt.hub.upload import upload_folder
+
+from .conftest import SHIPPED
+from .stand_in import metadata_errors
+from .test_pushing import card_of, replace_in
+
+CONFIG = json.loads((SHIPPED / "config.json").read_bytes())
+load = VPUMMTForConditionalGeneration.from_pretrained
+
+
+@pytest.fixture
+def generated(shipped):
+    """A model's folder, with the card that training writes."""
+    (shipped / "README.md").write_text(str(build_card(CONFIG)), encoding="utf-8")
+    return shipped
+
+
+def nudge(model):
+    with torch.no_grad():
+        for weight in model.decoder.parameters():
+            weight += 1e-5
+
+
+def train_on(model, **data):
+    """What the trainer does to a starting model."""
+    ancestors = ancestors_of(model)
+    nudge(model)
+    model.config.training_summary = CONFIG["training_summary"] | data | {"ancestors": ancestors}
+    return model
+
+
+@pytest.mark.parametrize("readme", sorted(SHIPPED.parent.glob("*/README.md")), ids=lambda path: path.parent.name)
+def test_the_hub_accepts_the_committed_cards(readme):
+    assert metadata_errors(readme.read_text(encoding="utf-8")) == []
+
+
+@pytest.mark.parametrize(
+    ("languages", "codes", "tags"),
+    [
+        (["zh-TW", "no"], ["zh", "no"], ["zh-TW"]),
+        (["ug", "ug-Latn"], ["ug"], ["ug-Latn"]),
+        (["EN", "pt_BR"], ["en", "pt"], ["pt-BR"]),
+        (["en", "qaa"], ["en", "qaa"], None),
+    ],
+)
+def test_any_language_code_gives_metadata_that_the_hub_accepts(languages, codes, tags):
+    content = str(build_card(CONFIG | {"languages": languages}))
+    assert metadata_errors(content) == []
+    assert (ModelCard(content).data.language, ModelCard(content).data.get("language_bcp47")) == (codes, tags)
+
+
+def test_a_card_of_the_first_release_is_refused_as_it_is_and_mended_by_a_push(hub, shipped):
+    replace_in(shipped / "README.md", "[en, ug]", "[no, zh-TW]\nbase_model: /home/me/model")
+    replace_in(shipped / "README.md", "type: multi30k", "type: held-out captions (en-ug)")
+    assert len(metadata_errors((shipped / "README.md").read_text(encoding="utf-8"))) == 5
+    upload_folder(shipped, "me/model")
+    data = card_of(hub, "me/model").data
+    assert (data.language, data.base_model, data.license) == (["no", "zh"], None, "other")
+
+
+def test_figures_by_direction_give_the_same_card_as_those_of_format_1():
+    nested = {"en-ug": {}, "ug-en": {}}
+    for key, value in CONFIG["training_summary"]["metrics"].items():
+        if "/" in key:
+            direction, name = key.split("/")
+            nested[direction][name] = value
+    card = build_card(CONFIG)
+    assert "| en-ug | 25.2 | 0% | 0% | 0% | 0.94 |" in card.text
+    assert "unsupervised" in card.metadata["tags"]
+    assert build_card(CONFIG | {"training_summary": CONFIG["training_summary"] | {"metrics": nested}}) == card
+
+
+def test_edits_survive_saving_and_pushing_even_after_the_folder_has_gone(hub, generated, tmp_path):
+    model = load(generated)
+    replace_in(generated / "README.md", "library_name:", "license: mit\nlibrary_name:")
+    replace_in(generated / "README.md", "Rare words", "Rare nouns")
+    upload_folder(generated, "me/folder")
+    model.push_to_hub("me/model")
+    model.save_pretrained(generated, push_to_hub=True, repo_id="me/saved")
+    load("me/model").push_to_hub("me/copy")
+    for repo_id in hub.repos:
+        assert card_of(hub, repo_id).data.license == "mit"
+        assert "Rare nouns" in card_of(hub, repo_id).text
+
+    edited = (generated / "README.md").read_bytes()
+    model = load(generated)
+    shutil.rmtree(generated)
+    model.save_pretrained(tmp_path / "again")
+    assert (tmp_path / "again" / "README.md").read_bytes() == edited
+
+
+@pytest.mark.parametrize("edit", [("wrote -->", "wrote -->\nMy notes"), ("Rare words", "My notes")])
+def test_edits_on_the_hub_survive_a_push_of_the_same_or_of_new_weights(edit, hub, generated):
+    upload_folder(generated, "me/model")
+    readme = hub.repos["me/model"].files["README.md"].decode().replace(*edit).replace("tags:", "license: mit\ntags:")
+    hub.add("me/model", {"README.md": readme.encode()})
+    upload_folder(generated, "me/model")
+    assert card_of(hub, "me/model").text == ModelCard(readme).text
+
+    train_on(load(generated), parallel_pairs=500).push_to_hub("me/model")
+    card = card_of(hub, "me/model")
+    assert card.data.license == "mit"
+    assert "My notes" in card.text
+    assert "500 parallel pairs" in card.text
+    assert "unsupervised" not in card.data.tags
+
+
+def test_saving_leaves_a_readme_that_is_not_a_card(shipped, tmp_path):
+    (tmp_path / "README.md").write_bytes(b"Caf\xe9 notes on vpummt")
+    load(shipped).save_pretrained(tmp_path)
+    assert (tmp_path / "README.md").read_bytes() == b"Caf\xe9 notes on vpummt"
+
+
+def test_a_card_tells_the_whole_ancestry(hub, shipped, tmp_path):
+    (shipped / "LICENSE").write_text("Terms")
+    upload_folder(shipped, "me/first")
+    train_on(load("me/first"), parallel_pairs=1200, word_list_entries=3).save_pretrained(tmp_path / "second")
+    train_on(load(tmp_path / "second")).save_pretrained(tmp_path / "third")
+
+    content = (tmp_path / "third" / "README.md").read_text(encoding="utf-8")
+    card = ModelCard(content)
+    assert metadata_errors(content) == []
+    assert (card.data.license, card.data.license_name, card.data.base_model) == ("other", "research-only", "me/first")
+    assert "unsupervised" not in card.data.tags
+    assert (
+        "| `vpummt-en-ug` | 1,200 parallel pairs and no comparable pairs, and a word list | research-only |" in content
+    )
+    assert "| `me/first` | no parallel pairs and no comparable pairs | research-only |" in content
+    assert (tmp_path / "third" / "LICENSE").read_text() == "Terms"
+    assert str(tmp_path) not in content + (tmp_path / "third" / "config.json").read_text()
+
+
+def test_weights_that_another_trainer_changed_do_not_keep_the_old_claims(shipped, tmp_path):
+    model = load(shipped)
+    nudge(model)
+    model.save_pretrained(tmp_path / "tuned")
+    card = ModelCard.load(tmp_path / "tuned" / "README.md")
+    assert card.data.license_name == "research-only"
+    assert "unsupervised" not in card.data.tags
+    assert card.data.eval_results is None
+    assert "may include translations" in card.text
+    assert [ancestor["parallel_pairs"] for ancestor in ancestors_of(load(tmp_path / "tuned"))] == [None, 0]
