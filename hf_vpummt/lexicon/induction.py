@@ -1,7 +1,8 @@
 """A dictionary without parallel text: pictures suggest a matching of stems, and self-learning refines it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,36 +12,62 @@ from torch.nn.functional import normalize
 from ..data.corpora import Corpora
 from ..errors import InputError
 from ..text.analysis import MAX_STEMS, Analysis
-from . import signals
+from . import profiles, signals
+from .counts import CONTEXT_STEMS
+from .pictures import picture_similarity
 
 # Self-learning starts with the commonest stems, whose statistics are the surest.
 FIRST_SIZE = 250
-LATER_SIZES = (500,) * 4 + (800,) * 4 + (MAX_STEMS,)
-RESTARTS, FIRST_ITERATIONS = 8, 30
+LATER_SIZES = (400, 500, 500, 800, 800, CONTEXT_STEMS, CONTEXT_STEMS, MAX_STEMS)
+RESTARTS = 8
+FIRST_ITERATIONS = 30
 TEMPERATURE = 0.03
-
-Profiles = list[tuple[float, list[Tensor]]]  # each kind's weight, and its profiles in both languages
+FREQUENCY_POWER = 0.7  # Below 1, since two corpora never use a word equally often.
 
 
 @dataclass
 class Lexicon:
+    """How alike the stems of two languages are.
+
+    Args:
+        first, second: Each language's captions.
+        scores: [first stems, second stems]: similarity, corrected for stems that resemble everything.
+    """
+
     first: Analysis
     second: Analysis
-    scores: Tensor  # [first stems, second stems]: similarity, corrected for stems that resemble everything
+    scores: Tensor
 
     def flipped(self) -> "Lexicon":
+        """The same lexicon, from the second language to the first."""
         return Lexicon(self.second, self.first, self.scores.T)
 
     def probabilities(self, temperature: float = 0.05) -> Tensor:
-        """How likely each stem of the first language is to translate to each of the second."""
+        """How likely each stem of the first language is to translate to each of the second.
+
+        Args:
+            temperature: A higher one leaves more to the runners-up.
+        """
         return (self.scores / temperature).softmax(1)
 
     def entries(self, candidates: int = 1) -> Iterator[tuple[str, str, float, int]]:
-        """Word, translation, probability and the word's count, commonest words first."""
+        """Word, translation, probability and the word's count, commonest words first.
+
+        Args:
+            candidates: How many translations to give for each word.
+        """
         best = self.probabilities().topk(min(candidates, len(self.second)))
         for index, word in enumerate(self.first.headwords):
             for probability, other in zip(best.values[index].tolist(), best.indices[index].tolist(), strict=True):
                 yield word, self.second.headwords[other], probability, int(self.first.counts[index])
+
+
+class Profiles(NamedTuple):
+    """One kind of profile in both languages, and how much it counts."""
+
+    weight: float
+    first: Tensor
+    second: Tensor
 
 
 def induce_lexicon(corpora: Corpora) -> Lexicon:
@@ -49,52 +76,69 @@ def induce_lexicon(corpora: Corpora) -> Lexicon:
     Args:
         corpora: The captions, with any pictures, pairs and word list.
     """
-    analyses, pictures, word_list = corpora.analyses, corpora.store, corpora.word_list
-    names = [captions.images for captions in corpora.train]
-    pairs = np.concatenate([corpora.parallel, corpora.comparable])
-    first, second = analyses
+    first, second = analyses = corpora.analyses
     if min(map(len, analyses)) < 2:
         raise InputError("Almost no word occurs three times, so no dictionary can be learned. Give more captions.")
-    direct = 0.5 * signals.spelling_similarity(first, second) - 0.04 * signals.frequency_gap(first, second)
-    if pictures is not None:
-        direct += 0.5 * signals.picture_similarity(analyses, names, pictures)
-    if len(pairs):
-        direct += signals.paired_similarity(first, second, pairs)
-    if word_list:
-        direct += 0.5 * signals.listed_similarity(first, second, word_list)
-    company = [signals.company_profile(analysis) for analysis in analyses]
-    profiles = [
-        (1.0, company),
-        (0.5, [signals.role_profile(analysis) for analysis in analyses]),
-        (0.3, [signals.likeness_profile(profile) for profile in company]),
+    direct = _direct_evidence(corpora)
+    company = list(map(profiles.company_profile, analyses))
+    roles = list(map(profiles.role_profile, analyses))
+    similarity = _first_matching(direct, company, roles, analyses)
+
+    phrases = list(map(profiles.favour_content, map(profiles.phrase_profile, analyses), analyses))
+    kinds = [
+        Profiles(0.5, *map(profiles.favour_content, company, analyses)),
+        Profiles(0.35, *phrases),
+        Profiles(0.7, *roles),
+        Profiles(0.35, *map(profiles.likeness_profile, company)),
+        Profiles(0.25, *map(profiles.likeness_profile, phrases)),
     ]
-
-    def refine(similarity: Tensor, size: int, profiles: Profiles) -> Tensor:
-        matching = _match(similarity, first.counts, second.counts)[: signals.CONTEXT_STEMS, : signals.CONTEXT_STEMS]
-        agreement = sum(weight * _compare(left[:size], right[:size], matching) for weight, (left, right) in profiles)
-        return direct[:size, :size] + agreement
-
-    commonest = [profile[:FIRST_SIZE, :FIRST_SIZE] for profile in company]
-    likely = direct[:FIRST_SIZE, :FIRST_SIZE] - 0.3 * signals.shape_gap(*commonest)
-
-    def start(seed: int) -> Tensor:
-        similarity, lots = likely, torch.Generator().manual_seed(seed)
-        for spread in torch.linspace(TEMPERATURE, 0, FIRST_ITERATIONS):
-            noise = spread * torch.randn(likely.shape, generator=lots)
-            similarity = refine(similarity + noise, FIRST_SIZE, profiles[:2])
-        return similarity
-
-    similarity = max(map(start, range(RESTARTS)), key=lambda found: float(found.amax(0).mean() + found.amax(1).mean()))
     for size in LATER_SIZES:
-        similarity = refine(similarity, size, profiles)
+        similarity = direct[:size, :size] + _agreement(kinds, _match(similarity, analyses), size)
     return Lexicon(first, second, _without_hubs(similarity))
 
 
-def _match(similarity: Tensor, first_counts: Tensor, second_counts: Tensor) -> Tensor:
+def _direct_evidence(corpora: Corpora) -> Tensor:
+    """What needs no matching to be compared."""
+    first, second = corpora.analyses
+    evidence = 0.45 * signals.spelling_similarity(first, second)
+    evidence += 0.2 * signals.loanword_similarity(first, second)
+    evidence -= 0.025 * signals.frequency_gap(first, second)
+    if corpora.store is not None:
+        names = [captions.images for captions in corpora.train]
+        seen, imagined = picture_similarity(corpora.analyses, names, corpora.store)
+        evidence += 0.2 * seen + 0.45 * imagined
+    if len(pairs := np.concatenate([corpora.parallel, corpora.comparable])):
+        evidence += signals.paired_similarity(first, second, pairs)
+    if corpora.word_list:
+        evidence += 0.5 * signals.listed_similarity(first, second, corpora.word_list)
+    return evidence
+
+
+def _first_matching(direct: Tensor, company: list[Tensor], roles: list[Tensor], analyses: Sequence[Analysis]) -> Tensor:
+    """The similarities of the commonest stems: the best of several noisy starts."""
+    direct = direct[:FIRST_SIZE, :FIRST_SIZE]
+    likely = direct - 0.3 * profiles.shape_gap(*(profile[:FIRST_SIZE, :FIRST_SIZE] for profile in company))
+    kinds = [Profiles(1.0, *company), Profiles(0.5, *roles)]
+
+    def start(seed: int) -> Tensor:
+        generator = torch.Generator().manual_seed(seed)
+        similarity = likely
+        for spread in torch.linspace(TEMPERATURE, 0, FIRST_ITERATIONS):
+            noise = spread * torch.randn(likely.shape, generator=generator)
+            similarity = direct + _agreement(kinds, _match(similarity + noise, analyses), FIRST_SIZE)
+        return similarity
+
+    return max(map(start, range(RESTARTS)), key=lambda found: float(found.amax(0).mean() + found.amax(1).mean()))
+
+
+def _match(similarity: Tensor, analyses: Sequence[Analysis]) -> Tensor:
     """A soft many-to-many matching, by optimal transport between the two languages' word frequencies."""
     kernel = ((similarity - similarity.max()) / TEMPERATURE).clamp(min=-60).exp()
-    supply, demand = first_counts[: len(kernel)], second_counts[: kernel.shape[1]]
-    supply, demand, columns = supply / supply.sum(), demand / demand.sum(), torch.ones_like(demand)
+    supply, demand = (
+        normalize(analysis.counts[:size] ** FREQUENCY_POWER, p=1, dim=0)
+        for analysis, size in zip(analyses, kernel.shape, strict=True)
+    )
+    columns = torch.ones_like(demand)
     for _ in range(15):
         rows = supply / (kernel @ columns)
         columns = demand / (rows @ kernel)
@@ -103,10 +147,23 @@ def _match(similarity: Tensor, first_counts: Tensor, second_counts: Tensor) -> T
     return plan * (plan > 0.01)
 
 
-def _compare(left: Tensor, right: Tensor, matching: Tensor) -> Tensor:
-    """Cosines between profiles, each carried into the other's language."""
-    left, right = left[:, : len(matching)], right[:, : matching.shape[1]]
-    return (normalize(left @ matching) @ normalize(right).T + normalize(left) @ normalize(right @ matching.T).T) / 2
+def _agreement(kinds: Sequence[Profiles], matching: Tensor, size: int) -> Tensor:
+    """The weighted cosines between the first `size` profiles, each carried into the other's language."""
+    total = torch.zeros(())
+    for weight, first, second in kinds:
+        first = first[:size, : matching.shape[0]]
+        second = second[:size, : matching.shape[1]]
+        carried = first @ matching
+        # Both cosines divide the same product, each by its own two lengths.
+        left = _inverse_lengths(carried, first)
+        right = _inverse_lengths(second, second @ matching.T)
+        total = torch.addcmul(total, carried @ second.T, left @ right.T, value=weight / 2)
+    return total
+
+
+def _inverse_lengths(*matrices: Tensor) -> Tensor:
+    """[rows, matrices]"""
+    return 1 / torch.stack([matrix.norm(dim=1) for matrix in matrices], dim=1).clamp(min=1e-6)
 
 
 def _without_hubs(similarity: Tensor) -> Tensor:

@@ -10,10 +10,14 @@ WHOLE_WORD_COUNT = 30  # A word this common is one token, suffix and all.
 
 
 def count_pieces(analysis: Analysis) -> Counter[str]:
-    """Common words whole, others as stem and suffix, and rare stems in pieces learned by byte-pair encoding."""
+    """Common words whole, others as stem and suffix, and rare stems in pieces learned by byte-pair encoding.
+
+    Args:
+        analysis: The language's captions.
+    """
     morphs: Counter[str] = Counter()
     for word, count in analysis.word_counts.items():
-        suffix = plain(word).removeprefix(analysis.stem_of[plain(word)])
+        suffix = analysis.morphs[plain(word)].suffix
         if suffix and count < WHOLE_WORD_COUNT and word.endswith(suffix):
             morphs[word.removesuffix(suffix)] += count
             morphs[suffix] += count

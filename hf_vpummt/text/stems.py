@@ -1,14 +1,60 @@
 """Stems, learned from a list of words alone."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 MIN_STEM = 3
 MAX_SUFFIX = 10
+MAX_PREFIX = 3
 
 
-def learn_stems(words: Iterable[str]) -> dict[str, str]:
-    """Each word's stem: its shortest beginning that takes several suffixes, this word's ending among them."""
+class Morphs(NamedTuple):
+    """The parts of a word."""
+
+    prefix: str
+    stem: str
+    suffix: str
+
+
+def learn_morphs(words: Collection[str]) -> dict[str, Morphs]:
+    """Split each word into its prefix, stem and suffix.
+
+    Args:
+        words: A language's distinct words, in one case.
+    """
+    prefixes = _find_prefixes(words)
+    bare = {word: _without_prefix(word, prefixes, words) for word in words}
+    stems = _learn_stems(set(bare.values()))
+    morphs = {}
+    for word, rest in bare.items():
+        stem = stems[rest]
+        morphs[word] = Morphs(word.removesuffix(rest), stem, rest.removeprefix(stem))
+    return morphs
+
+
+def _find_prefixes(words: Collection[str]) -> set[str]:
+    """Beginnings of many words, most of which are words without them too, as with an attached article."""
+    total: Counter[str] = Counter()
+    before_a_word: Counter[str] = Counter()
+    for word in filter(str.isalpha, words):
+        for cut in range(1, min(MAX_PREFIX, len(word) - MIN_STEM) + 1):
+            total[word[:cut]] += 1
+            before_a_word[word[:cut]] += word[cut:] in words
+    least = max(10, 0.006 * len(words))
+    return {start for start, count in before_a_word.items() if count >= max(least, 0.45 * total[start])}
+
+
+def _without_prefix(word: str, prefixes: set[str], words: Collection[str]) -> str:
+    """One letter is a prefix only before a known word: too many stems start with it."""
+    for cut in range(min(MAX_PREFIX, len(word) - MIN_STEM), 0, -1):
+        if word[:cut] in prefixes and (cut > 1 or word[cut:] in words):
+            return word[cut:]
+    return word
+
+
+def _learn_stems(words: Iterable[str]) -> dict[str, str]:
+    """Each word's shortest beginning that takes several suffixes, this word's ending among them."""
     words = sorted(words, key=lambda word: (len(word), word))
     endings = defaultdict(set)
     for word in words:

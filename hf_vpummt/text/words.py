@@ -18,7 +18,11 @@ _KANA_OR_SOUTHEAST_ASIAN = regex.compile(r"\P{Han}")
 
 
 def split_words(texts: Sequence[str]) -> list[list[str]]:
-    """Words that join back into " " + text. Unspaced scripts are segmented by what `texts` themselves show."""
+    """Words that join back into " " + text. Unspaced scripts are segmented by what `texts` themselves show.
+
+    Args:
+        texts: Sentences of one language.
+    """
     chunks = {chunk for text in texts for chunk in text.split(" ")}
     words_of = {chunk: _WORD.findall(" " + chunk) for chunk in chunks}  # No word crosses a space.
     if any(map(_UNSPACED_RUN.search, chunks)):

@@ -10,8 +10,9 @@ from hf_vpummt.data.batching import Sentences
 from hf_vpummt.data.synthetic import COLOURS, SHAPES
 from hf_vpummt.lexicon.alignment import ITERATIONS, NULL, coverage, pair_weights, translation_table
 from hf_vpummt.lexicon.induction import Lexicon
+from hf_vpummt.lexicon.signals import loanword_similarity
 from hf_vpummt.text.analysis import Analysis
-from hf_vpummt.text.stems import learn_stems
+from hf_vpummt.text.stems import learn_morphs
 from hf_vpummt.trainer.comparable import best_matched
 
 
@@ -40,9 +41,37 @@ def test_a_bad_word_list_is_refused(refusal, world, write):
 
 def test_stems_are_learned_from_shared_suffixes():
     stems = ["walk", "jump", "play", "look", "climb", "paint", "kick"]
-    found = learn_stems([stem + suffix for stem in stems for suffix in ("", "s", "ed", "ing")] + ["string"])
+    words = {stem + suffix for stem in stems for suffix in ("", "s", "ed", "ing")} | {"string"}
+    found = {word: morphs.stem for word, morphs in learn_morphs(words).items()}
     assert {found["walking"], found["walked"], found["walks"]} == {"walk"}
     assert found["string"] == "string"
+
+
+def test_a_word_is_one_stem_with_and_without_its_attached_article():
+    nouns = ["كلب", "رجل", "ولد", "بنت", "شجرة", "كرة", "ماء", "عشب", "طفل", "شاطئ", "جبل", "ثلج"]
+    analysis = Analysis([f"{noun} ال{noun} الدراجة" for noun in nouns] * 2)
+    assert analysis.find("الكلب") == analysis.find("كلب") != analysis.find("رجل")
+    assert analysis.morphs["الدراجة"] == ("ال", "دراجة", "")  # though it never stands bare
+
+
+def test_chance_beginnings_are_not_prefixes():
+    pairs = ["top", "stop", "wing", "swing", "now", "snow", "and", "sand", "hip", "ship", "sun", "sit", "sea"]
+    assert not any(morphs.prefix for morphs in learn_morphs(set(pairs)).values())
+
+
+def test_loanwords_match_across_scripts():
+    loans = {"computer": "компьютер", "basketball": "баскетбол", "microphone": "микрофон", "tractor": "трактор"}
+    english, russian = Analysis([*loans, "dog"] * 3), Analysis([*loans.values(), "собака"] * 3)
+    similarity = loanword_similarity(english, russian)
+    assert similarity[:4].argmax(1).tolist() == [0, 1, 2, 3]
+    assert not similarity[english.find("dog")].any()
+
+
+def test_information_is_alike_in_translations_and_grows_with_what_is_said(world):
+    english, invented = (world.captions(lang) for lang in ("en", "qaa"))
+    doubled = [f"{first} {second}" for first, second in zip(english, english[::-1], strict=True)]
+    assert Analysis(invented).information == pytest.approx(Analysis(english).information, rel=0.2)
+    assert Analysis(doubled).information == pytest.approx(2 * Analysis(english).information)
 
 
 def test_the_aligner_is_ibm_model_1():
