@@ -40,7 +40,8 @@ print("loading {:.1f} s, tokenizer {:.1f} s, lexicon {:.1f} s".format(*map(float
 
 
 def measure(title: str, *arguments: object, keep_output: bool = False) -> list[str]:
-    started, output = time.perf_counter(), subprocess.PIPE if keep_output else subprocess.DEVNULL
+    output = subprocess.PIPE if keep_output else subprocess.DEVNULL
+    started = time.perf_counter()
     with tempfile.TemporaryFile("w+") as errors:
         child = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=output, stderr=errors, text=True)
         _, status, usage = os.wait4(child.pid, 0)
@@ -53,13 +54,14 @@ def measure(title: str, *arguments: object, keep_output: bool = False) -> list[s
 
 def grow(corpus: str, size: int, path: Path, pictures: int = 0) -> Path:
     """`size` lines. Past the corpus's own, each joins the start of one caption to the end of another."""
-    lots, texts = random.Random(0), read_corpus(corpus).data["text"].to_pylist()[:size]
+    generator = random.Random(0)
+    texts = read_corpus(corpus).data["text"].to_pylist()[:size]
     words = [text.split() for text in texts]
     while len(texts) < size:
-        start, end = lots.choices(words, k=2)
+        start, end = generator.choices(words, k=2)
         texts.append(" ".join(start[: len(start) // 2] + end[len(end) // 2 :]))
     if pictures:
-        texts = [json.dumps({"text": text, "image": f"p{lots.randrange(pictures)}"}) for text in texts]
+        texts = [json.dumps({"text": text, "image": f"p{generator.randrange(pictures)}"}) for text in texts]
     path.write_text("\n".join(texts), encoding="utf-8")
     return path
 

@@ -8,7 +8,9 @@ from ..data.public.halves import Split
 from ..data.public.multi30k import Multi30k
 from ..data.public.output import Output
 from ..data.public.repositories import GITHUB, Repository
+from ..data.readers.encodings import check_encoding_languages
 from ..errors import InputError
+from .options import add_encoding_option, by_language
 
 DATA_SETS = {
     "multi30k": "unpaired halves, parallel text and evaluation sets of Multi30k and Multi30k-Distant",
@@ -40,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("coco and coco-stair").add_argument
     add("--captions", metavar="LANG=FILE", action="append", default=[], help="repeat for each file of each language")
     add("--all-pairs", action="store_true", help="coco-stair, multi30k-ja: every pair of a picture's captions")
-    add("--encoding", default="utf-8", help="of the caption files (default: %(default)s)")
+    add_encoding_option(parser)
 
     add = parser.add_argument_group("local copies (what is needed and not given is downloaded)").add_argument
     add("--multi30k", metavar="DIR", type=Path, help="a clone of github.com/multi30k/dataset")
@@ -58,10 +60,13 @@ def run(args: argparse.Namespace) -> None:
     main, distant, jaencoco = (
         Repository.pinned(name, getattr(args, name), args.mirror) for name in ("multi30k", "distant", "jaencoco")
     )
-    multi30k, output = Multi30k(main, distant), Output(args.images)
-    files = _caption_files(args.captions)
+    multi30k = Multi30k(main, distant)
+    output = Output(args.images)
+    files = by_language(args.captions)
     if files and not args.data_set.startswith("coco"):
         raise InputError(f"{args.data_set} takes no --captions; use `vpummt prepare coco` for your own files")
+    if files:
+        check_encoding_languages(args.encoding, files)
     match args.data_set:
         case "multi30k" | "task2":
             add = multi30k.add_task1 if args.data_set == "multi30k" else multi30k.add_task2
@@ -90,13 +95,3 @@ def _split(args: argparse.Namespace, half_a: list[str], half_b: list[str]) -> Sp
         args.seed,
         args.half_list,
     )
-
-
-def _caption_files(arguments: list[str]) -> dict[str, list[str]]:
-    files: dict[str, list[str]] = {}
-    for argument in arguments:
-        language, _, path = argument.partition("=")
-        if not path or not language.replace("-", "_").isidentifier():
-            raise InputError(f"--captions {argument}: write it as LANG=FILE, such as en=captions_train2014.json")
-        files.setdefault(language, []).append(path)
-    return files

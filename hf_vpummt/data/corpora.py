@@ -99,6 +99,8 @@ class Corpora:
         self._word_sheet = WordSheet(None, [])
         if word_list:
             self._word_sheet = read_word_sheet(word_list, encoding_of(encoding), self.languages)
+            if not self._word_sheet.entries:
+                logger.warning(f"{word_list}: no row has both a word and its translation, so the list is not used.")
         self.word_list = self._word_sheet.pairs(self.languages)
         self.parallel = _add_pairs(self.train, self._reader.parallel(parallel))
         _add_pairs(self.validation, self._reader.parallel(validation, "validation"))

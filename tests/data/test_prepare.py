@@ -116,6 +116,16 @@ def test_task2_has_five_captions_a_picture_and_the_halves_of_task1(prepare):
     prepare("multi30k --out task1")
     assert list(map(len, read_comparable("out/comparable/en.jsonl", "out/comparable/de.jsonl"))) == [100, 100]
     assert pictures_of("out/de.jsonl") == pictures_of("task1/de.jsonl")
+    for name, language, source in ("de-independent", "de", "train.2.de.gz"), ("en-wordy", "en", "train.1.en.gz"):
+        names = read_corpus(f"task1/{language}.jsonl")["image"]
+        assert list(read_corpus(f"out/{name}.jsonl")) == [{"text": f"{source} {n}", "image": n} for n in names]
+
+
+def test_the_default_halves_stay_those_behind_the_published_figures(prepare):
+    prepare("multi30k")
+    assert sorted(pictures_of("out/en.jsonl")) == [
+        f"{n}.jpg" for n in (100, 102, 103, 109, 110, 111, 114, 116, 117, 118)
+    ]
 
 
 def test_comparable_captions_keep_their_pairing_where_pictures_are_missing(prepare, tmp_path):
@@ -165,7 +175,7 @@ def test_coco_and_stair_pair_by_picture(prepare, captions, option, count):
         ("multi30k --half-list a.csv", "line 1: text,image is not a training picture"),
         ("task2 --half-b ug", "task2 has no ug"),
         ("coco --captions en=a.csv", "each half needs a language"),
-        ("coco --captions a.csv", "LANG=FILE"),
+        ("coco --captions a.csv", "give the language"),
         ("coco --captions en=a.csv --captions de=a.csv", "would share a picture"),
     ],
 )

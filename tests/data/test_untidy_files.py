@@ -92,6 +92,7 @@ def karpathy(**splits):
         ("a.csv", "image_name| comment_number| comment\ndog.jpg| 0| A dog runs.\ncat.jpg| 0| A cat sleeps.\n"),
         ("a.csv", '0;dog.jpg;4;"A dog runs."\n1;cat.jpg;4;A cat sleeps.\n'),
         ("a.csv", "A dog runs.,dog.jpg\nA cat sleeps.,cat.jpg\n"),
+        ("a.csv", "sep=,\nMy captions,\ndog.jpg,A dog runs.\ncat.jpg,A cat sleeps.\n"),
         ("a.txt", "A dog runs. dog.jpg\nA cat sleeps. cat.jpg\n"),
         ("a.csv", "raw,split,filename\nA dog runs.,train,dog.jpg\nA cow.,test,cow.jpg\nA cat sleeps.,,cat.jpg\n"),
         ("a.json", karpathy(train=ANIMALS[0], val=("A cow.", "cow.jpg"), restval=ANIMALS[1])),

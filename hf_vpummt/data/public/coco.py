@@ -18,7 +18,13 @@ _JAENCOCO_SETS = {"val": "ValidationData/validation", "test": "TestData/test"}
 
 
 def read_coco(files: Mapping[str, Sequence[str]], multi30k: Multi30k, encoding: str) -> dict[str, list[Caption]]:
-    """Each language's captions, without the pictures of Ambiguous COCO, which are for testing."""
+    """Each language's captions, without the pictures of Ambiguous COCO, which are for testing.
+
+    Args:
+        files: Each language's caption files.
+        multi30k: It lists the pictures of Ambiguous COCO.
+        encoding: Of the files, or of each language's.
+    """
     names: dict[str, str] = {}  # The 2014 and 2017 releases name a picture differently: the first name met is kept.
     corpora: dict[str, list[Caption]] = {language: [] for language in files}
     for language, paths in files.items():
@@ -37,7 +43,14 @@ def read_coco(files: Mapping[str, Sequence[str]], multi30k: Multi30k, encoding: 
 
 
 def add_pairs(output: Output, corpora: Mapping[str, Sequence[Caption]], all_pairs: bool, seed: int) -> None:
-    """Two corpora joined by picture and aligned by line: one random pair of captions a picture, or every pair."""
+    """Two corpora joined by picture and aligned by line: one random pair of captions a picture, or every pair.
+
+    Args:
+        output: Where the files are gathered.
+        corpora: The two languages' captions.
+        all_pairs: Whether to take every pair.
+        seed: For the choice of one.
+    """
     first, second = map(_by_picture, corpora.values())
     choose = random.Random(seed).choice
     pairs = []
@@ -52,11 +65,19 @@ def add_pairs(output: Output, corpora: Mapping[str, Sequence[Caption]], all_pair
 
 
 def add_jaencoco(output: Output, jaencoco: Repository, multi30k: Multi30k) -> None:
-    """`val` and `test`: Ambiguous COCO's English with its Japanese translations."""
-    english, pictures = multi30k.translations(AMBIGUOUS_COCO, "en"), multi30k.pictures(AMBIGUOUS_COCO)
+    """`val` and `test`: Ambiguous COCO's English with its Japanese translations.
+
+    Args:
+        output: Where the files are gathered.
+        jaencoco: The repository of the Japanese.
+        multi30k: It holds the English.
+    """
+    english = multi30k.translations(AMBIGUOUS_COCO, "en")
+    pictures = multi30k.pictures(AMBIGUOUS_COCO)
     rows = {str(number): row for number, row in enumerate(zip(english, pictures, strict=True), 1)}
     for name, prefix in _JAENCOCO_SETS.items():
-        numbers, japanese = jaencoco.lines(f"{prefix}Index.txt"), jaencoco.lines(f"{prefix}Data.ja")
+        numbers = jaencoco.lines(f"{prefix}Index.txt")
+        japanese = jaencoco.lines(f"{prefix}Data.ja")
         if len(numbers) != len(japanese) or not rows.keys() >= set(numbers):
             raise InputError(f"{prefix}Index.txt does not match its text; use commit {jaencoco.commit[:7]} of JaEnCOCO")
         texts = {"en": [rows[number][0] for number in numbers], "ja": japanese}

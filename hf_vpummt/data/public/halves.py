@@ -14,7 +14,14 @@ from .output import Output
 
 @dataclass(frozen=True)
 class Split:
-    """The languages of each half, and how the pictures are divided: by `seed`, or by a list of half A's."""
+    """The languages of each half, and how the pictures are divided.
+
+    Args:
+        half_a: The languages that see the first half.
+        half_b: Those that see the second.
+        seed: For the shuffle of the sorted picture names.
+        half_list: A file that names half A's pictures, in place of the shuffle.
+    """
 
     half_a: Sequence[str]
     half_b: Sequence[str]
@@ -27,10 +34,16 @@ class Split:
 
     @property
     def languages(self) -> list[str]:
+        """Those of both halves."""
         return [*self.half_a, *self.half_b]
 
-    def add_halves(self, output: Output, corpora: Mapping[str, Sequence[Caption]]) -> None:
-        """Add `LANGUAGE.jsonl` for each language and the list of each half."""
+    def add_halves(self, output: Output, corpora: Mapping[str, Sequence[Caption]]) -> dict[str, set[str]]:
+        """Add `LANGUAGE.jsonl` for each language and the list of each half. Returns each language's pictures.
+
+        Args:
+            output: Where the files are gathered.
+            corpora: Each language's captions of all the pictures.
+        """
         pictures = sorted({image for captions in corpora.values() for _, image in captions if image})
         first = self._first_half(pictures)
         second = set(pictures) - first
@@ -43,13 +56,15 @@ class Split:
                 raise InputError(f"{language} has no caption in its half of the {len(pictures):,} pictures")
             output.add_corpus(language, captions)
         _verify_disjoint(first, second)
+        return halves
 
     def _first_half(self, pictures: list[str]) -> set[str]:
         if self.half_list is None:
             shuffled = list(pictures)
             random.Random(self.seed).shuffle(shuffled)
             return set(shuffled[: len(shuffled) // 2])
-        index, half = NameIndex(pictures), set()
+        index = NameIndex(pictures)
+        half = set()
         for number, name in enumerate(read_lines(self.half_list), 1):
             if found := index.find(name):
                 half.add(found)

@@ -18,20 +18,39 @@ _MAIN_LANGUAGES = ("en", "de")
 _DISTANT_FILES = {"ug": "uyghur/{}.uy.gz", "zh": "chinese/{}.zh.gz", "ja": "japanese/{}.jp.gz"}
 _EVALUATION_SETS = {"val": "val", "test2016": "test_2016_flickr", "ambiguous-coco": AMBIGUOUS_COCO}
 _MISALIGNED_UYGHUR = range(25_710, 25_743)  # training lines, from 1, that describe other pictures
+# One task2 caption a picture, by its place among the five, for corpora that differ in length and style.
+_INDEPENDENT_CORPORA = {"en": ("en-wordy", 0), "de": ("de-independent", 1)}
 _STRAY_SPACE = re.compile(r"(?<![!-~]) | (?![!-~])")
 _ASCII_STOP = re.compile(r"[.,](?!\d)")
 
 
 @dataclass(frozen=True)
 class Multi30k:
+    """The text of both data sets.
+
+    Args:
+        main: Multi30k's repository.
+        distant: Multi30k-Distant's.
+    """
+
     main: Repository
     distant: Repository
 
     def pictures(self, part: str) -> list[str]:
+        """The picture of each line.
+
+        Args:
+            part: "train", "val" or a test set, as the repository names it.
+        """
         return self.main.lines(f"data/task1/image_splits/{part}.txt")
 
     def translations(self, part: str, language: str) -> list[str]:
-        """One line for each of `pictures(part)`. Known faults are left blank."""
+        """One line for each of `pictures(part)`. Known faults are left blank.
+
+        Args:
+            part: "train", "val" or a test set, as the repository names it.
+            language: Its code.
+        """
         if language in _MAIN_LANGUAGES:
             lines = _aligned(self.main, f"data/task1/raw/{part}.{language}.gz", self.pictures(part))
         elif language in _DISTANT_FILES:
@@ -44,7 +63,12 @@ class Multi30k:
         return ["" if number in faulty or line == "@@" else line for number, line in enumerate(lines, 1)]
 
     def add_task1(self, output: Output, split: Split) -> None:
-        """The unpaired halves, the parallel training set and the evaluation sets."""
+        """The unpaired halves, the parallel training set and the evaluation sets.
+
+        Args:
+            output: Where the files are gathered.
+            split: The languages and how the pictures are divided.
+        """
         pictures = self.pictures("train")
         texts = {language: self.translations("train", language) for language in split.languages}
         split.add_halves(output, {language: list(map(Caption, lines, pictures)) for language, lines in texts.items()})
@@ -52,20 +76,38 @@ class Multi30k:
         self._add_evaluation_sets(output, split.languages)
 
     def add_task2(self, output: Output, split: Split) -> None:
-        """Five independent captions a picture: all of them as comparable corpora, and their unpaired halves."""
+        """Five independent captions a picture: all of them as comparable corpora, and their unpaired halves.
+
+        Args:
+            output: Where the files are gathered.
+            split: The languages and how the pictures are divided.
+        """
         if unknown := set(split.languages) - set(_MAIN_LANGUAGES):
             raise InputError(f"task2 has no {min(unknown)}; choose from {', '.join(_MAIN_LANGUAGES)}")
         corpora = {}
+        one_a_picture = {}
         for language in split.languages:
             captions = self._task2_captions(language)
+            file_name, place = _INDEPENDENT_CORPORA[language]
+            one_a_picture[language] = file_name, [Caption(texts[place], name) for name, texts in captions.items()]
             corpora[language] = [Caption(text, name) for name, texts in captions.items() for text in texts]
             output.add_corpus(f"comparable/{language}", corpora[language], is_comparable=True)
-        split.add_halves(output, corpora)
+        halves = split.add_halves(output, corpora)
+        for language, (file_name, single) in one_a_picture.items():
+            output.add_corpus(file_name, (caption for caption in single if caption.image in halves[language]))
         self._add_evaluation_sets(output, split.languages)
 
     def add_comparable_japanese(self, output: Output, all_pairs: bool, seed: int) -> None:
-        """Each Japanese line with one, or all, of its picture's English captions that it does not translate."""
-        captions, choose, english, japanese = self._task2_captions("en"), random.Random(seed).choice, [], []
+        """Each Japanese line with one, or all, of its picture's English captions that it does not translate.
+
+        Args:
+            output: Where the files are gathered.
+            all_pairs: Whether to take all.
+            seed: For the choice of one.
+        """
+        captions = self._task2_captions("en")
+        choose = random.Random(seed).choice
+        english, japanese = [], []
         texts = (self.translations("train", language) for language in ("en", "ja"))
         for name, source, translation in zip(self.pictures("train"), *texts, strict=True):
             others = sorted(captions[name], key=lambda text: fuzz.ratio(text, source))[:-1]  # Some were corrected.

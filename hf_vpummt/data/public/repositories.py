@@ -23,19 +23,42 @@ DOWNLOAD_CACHE = Path(HF_HOME, "vpummt", "downloads")
 
 @dataclass(frozen=True)
 class Repository:
-    name: str  # also the option that gives `folder`
+    """A data set on GitHub.
+
+    Args:
+        name: Its key in `repositories.yaml`, and the option that gives `folder`.
+        repository: `OWNER/NAME`.
+        commit: The one that is downloaded.
+        files: The SHA-256 of each file, by its path.
+        folder: A local clone, to read in place of downloading.
+        mirror: The server to download from.
+    """
+
+    name: str
     repository: str
     commit: str
-    files: dict[str, str]  # checksums by path
+    files: dict[str, str]
     folder: Path | None = None
     mirror: str = GITHUB
 
     @classmethod
     def pinned(cls, name: str, folder: Path | None = None, mirror: str = GITHUB) -> "Repository":
+        """One of those in `repositories.yaml`.
+
+        Args:
+            name: Its key there.
+            folder: A local clone.
+            mirror: The server to download from.
+        """
         pins = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
         return cls(name, **pins[name], folder=folder, mirror=mirror)
 
     def lines(self, path: str) -> list[str]:
+        """A file's cleaned lines.
+
+        Args:
+            path: Within the repository.
+        """
         file = self._download(path) if self.folder is None else self._local(self.folder / path)
         return [clean_text(line) for line in read_lines(file)]
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import dropwhile
 from pathlib import Path
 
 from ...errors import InputError
@@ -37,6 +38,8 @@ def read_text_table(path: Path, lines: Sequence[str], is_heading: IsHeading) -> 
             records = [Record(number, line.split()) for number, line in enumerate(lines, 1)]
         else:
             records = list(split_records(lines, delimiter, path))
+        if is_table(path) and name_column >= 0:
+            records = list(dropwhile(_is_title, records))
         return table_without_header(path, records, name_column, delimiter)
     return table_from_lines(path, lines, is_heading) if layout or is_table(path) else None
 
@@ -100,6 +103,11 @@ def _starts_with_header(lines: Sequence[str], delimiter: str, name_column: int) 
     cells = split_line(next(filter(str.strip, lines)), delimiter)
     are_words = all(re.fullmatch(r"[^\W\d]\w*( \w+)?", cell.strip()) for cell in cells)
     return delimiter != " " and len(cells) > max(name_column, 1) and are_words
+
+
+def _is_title(record: Record) -> bool:
+    """In a spreadsheet's export, a row with nothing past its first cell holds no caption."""
+    return not any(record.cells[1:]) and not is_picture_name(record.cells[0])
 
 
 def _take_name(cells: list[str], column: int, delimiter: str) -> tuple[list[str], str | None]:
