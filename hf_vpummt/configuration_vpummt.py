@@ -1,17 +1,18 @@
 """The model's settings."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, Literal
 
 from huggingface_hub.dataclasses import strict
 from transformers import AutoConfig, PreTrainedConfig
 
 from .auto import MODULE, FromInstalledPackage
-from .errors import InputError
+from .errors import InputError, naming_damaged_files
 from .text.token_ids import BOS, EOS, MASK, PAD
 from .vision.features import FeatureSpec
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Format 1 has no `fusion`, and its features name no revision of their backbone.
 AUTO_CLASSES = {
     "AutoConfig": "VPUMMTConfig",
     "AutoModel": "VPUMMTForConditionalGeneration",
@@ -25,11 +26,12 @@ class VPUMMTConfig(FromInstalledPackage, PreTrainedConfig):
     """The defaults are the paper's model. Sizes have BART's names.
 
     Args:
-        languages: Language codes. With no direction given, the model translates from the first to the second.
+        languages: Language codes. If no direction is named and the text does not tell, the first is the source.
         picture_features: A `FeatureSpec`, as a dict, for each kind of feature in `pixel_features`, in order.
             An empty list makes a text-only model.
         use_concatenation: Encode the picture's regions together with the words (Eq 1).
-        use_gate: Mix the picture into the encoder's output through the attention gate (Eq 2-4).
+        use_gate: Mix the picture into the encoder's output through the fusion.
+        fusion: The name of a `Fusion` class. "gate" is the attention gate of Eq 2-4.
         use_alignment: Add the alignment loss (Eq 5-7), times `alignment_weight`, on rows that have a picture.
         alignment_temperature: Divides the cosines of Eq 5.
         alignment_mse_weight: Lambda 1 of Eq 7.
@@ -39,7 +41,7 @@ class VPUMMTConfig(FromInstalledPackage, PreTrainedConfig):
     """
 
     model_type = "vpummt"
-    keys_to_ignore_at_inference = ["cache"]
+    keys_to_ignore_at_inference = ["cache", "encoder_last_hidden_state", "row_losses", "alignment_loss"]
     attribute_map = {
         "num_attention_heads": "encoder_attention_heads",
         "hidden_size": "d_model",
@@ -63,6 +65,7 @@ class VPUMMTConfig(FromInstalledPackage, PreTrainedConfig):
     picture_features: list[dict[str, Any]] | None = None
     use_concatenation: bool = True
     use_gate: bool = True
+    fusion: str = "gate"
     use_alignment: bool = True
     alignment_weight: float | int = 1.0
     alignment_temperature: float | int = 0.1
@@ -89,12 +92,20 @@ class VPUMMTConfig(FromInstalledPackage, PreTrainedConfig):
         super().__post_init__(**kwargs)
         self.auto_map = {auto_class: f"{MODULE}.{name}" for auto_class, name in AUTO_CLASSES.items()}
 
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: str | Path, *args: Any, **kwargs: Any) -> Any:
+        """`PreTrainedConfig.from_pretrained`, with its arguments. A damaged file is named in one line."""
+        with naming_damaged_files(pretrained_model_name_or_path, **kwargs):
+            return super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
+
     @property
     def feature_specs(self) -> list[FeatureSpec]:
+        """`picture_features`, as objects."""
         return [FeatureSpec(**spec) for spec in self.picture_features or []]
 
     @property
     def uses_pictures(self) -> bool:
+        """Whether a picture can change the output."""
         has_a_way_in = self.baseline != "text" if self.baseline else self.use_concatenation or self.use_gate
         return bool(self.picture_features) and has_a_way_in
 

@@ -1,11 +1,11 @@
 """Raw text and raw pictures in, model inputs out."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor
@@ -13,16 +13,28 @@ from transformers import AutoProcessor, BatchFeature, ProcessorMixin
 
 from .auto import MODULE, FromInstalledPackage
 from .configuration_vpummt import VPUMMTConfig
-from .errors import InputError
+from .errors import InputError, naming_damaged_files
+from .network.pictures import fixed_boxes
 from .text.directions import Codes, direction_ids
+from .text.token_ids import IGNORED
 from .tokenization_vpummt import VPUMMTTokenizer
-from .vision.features import FeatureSpec, Picture, plain_rows, stack_pictures
+from .vision.features import FeatureSpec, Picture, check_picture, stack_pictures
+
+PICTURE_INPUTS = ("pixel_features", "pixel_boxes", "pixel_mask")
 
 
 class VPUMMTProcessor(FromInstalledPackage, ProcessorMixin):
-    """The tokenizer, with the model's languages and the record of how its picture features are made."""
+    """The tokenizer, with the model's languages and the record of how its picture features are made.
+
+    Args:
+        tokenizer: The model's.
+        languages: The codes of `config.languages`.
+        picture_features: The specs of `config.picture_features`. With none, pictures are passed over.
+    """
 
     tokenizer: VPUMMTTokenizer
+    padding_side = "right"  # `DataCollatorForSeq2Seq` asks where to pad labels. Sources follow the tokenizer.
+    _device: torch.device | None = None
 
     def __init__(
         self,
@@ -35,10 +47,16 @@ class VPUMMTProcessor(FromInstalledPackage, ProcessorMixin):
         self.languages = list(languages)
         self.picture_features = [spec if isinstance(spec, dict) else asdict(spec) for spec in picture_features]
 
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: str | Path, *args: Any, **kwargs: Any) -> Any:
+        """`ProcessorMixin.from_pretrained`, with its arguments. A damaged file is named in one line."""
+        with naming_damaged_files(pretrained_model_name_or_path, **kwargs):
+            return super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
+
     def __call__(
         self,
         text: str | Sequence[str],
-        images: Any = None,
+        images: Any = ...,
         src_lang: Codes = None,
         tgt_lang: Codes = None,
         pixel_features: Any = None,
@@ -48,71 +66,166 @@ class VPUMMTProcessor(FromInstalledPackage, ProcessorMixin):
         padding: bool | str = True,
         **tokenizer_kwargs: Any,
     ) -> BatchFeature:
-        """
+        """The inputs of the model's `forward` and `generate`.
+
         Args:
+            text: A sentence, or several.
             images: For each sentence a path, a PIL image, an array, a `Picture` from a feature store, or None.
-            src_lang, tgt_lang: A language code, or one for each sentence.
+            src_lang: A language code, or one for each sentence. With no language named, the model goes by the text.
+            tgt_lang: Like `src_lang`. A side that is not named is the other language.
             pixel_features: In place of `images`: [batch, regions, dim], or a list of [regions, dim] and None.
+            pixel_boxes: Their boxes, [batch, regions, 4]. Grid and global features need none.
             text_target: Translations, returned as `labels`.
+            return_tensors: "pt", "np", or None for the rows of a data set. Those must all have the same columns,
+                so if `images` is passed at all, a row without a picture gets zeros.
+            padding: As the tokenizer takes it.
+            tokenizer_kwargs: Its other options.
         """
-        texts = [text] if isinstance(text, str) else list(text)
+        texts = _as_list(text)
         if not texts:
             raise InputError("There is no sentence to process.")
         inputs = dict(self.tokenizer(texts, padding=padding, **tokenizer_kwargs))
+        if src_lang is None and tgt_lang is None:
+            src_lang = getattr(self.tokenizer, "src_lang", None)
+            tgt_lang = getattr(self.tokenizer, "tgt_lang", None)
         inputs |= direction_ids(self.languages, src_lang, tgt_lang, len(texts))
         if text_target is not None:
-            targets = [text_target] if isinstance(text_target, str) else list(text_target)
-            labels = self.tokenizer(targets, padding=padding, **tokenizer_kwargs)["input_ids"]
-            inputs["labels"] = [[-100 if i == self.tokenizer.pad_token_id else i for i in row] for row in labels]
+            inputs["labels"] = self._labels(_as_list(text_target), padding=padding, **tokenizer_kwargs)
+
         if pixel_features is not None:
-            if images is not None:
+            if images is not None and images is not ...:
                 raise InputError("Pass images or pixel_features, not both.")
-            pictures = self._from_features(pixel_features, pixel_boxes)
-        else:
-            several = images is None or (isinstance(images, list | tuple) and not isinstance(images, Picture))
-            pictures = self.encode_pictures([None] * len(texts) if images is None else images if several else [images])
-        if len(pictures) != len(texts):
-            raise InputError(f"There are {len(texts)} sentences but {len(pictures)} pictures. Use None for no picture.")
-        return BatchFeature(inputs | picture_inputs(stack_pictures(pictures)), tensor_type=return_tensors)
+            inputs |= self._from_features(pixel_features, pixel_boxes, len(texts))
+        elif images is not ...:
+            inputs |= self._from_images(images, len(texts), keep_columns=return_tensors is None)
+        if "labels" in inputs:
+            _check_count(inputs["labels"], len(texts), "translations")
+        if isinstance(text, str) and return_tensors is None:  # one row, as from a tokenizer
+            return BatchFeature({name: rows[0] for name, rows in inputs.items()})
+        return BatchFeature(inputs, tensor_type=return_tensors)
+
+    def pad(
+        self, rows: Sequence[Mapping[str, Any]], return_tensors: str | None = None, **tokenizer_kwargs: Any
+    ) -> BatchFeature:
+        """Make a batch, as the library's collators ask.
+
+        Args:
+            rows: What this processor gave for each sentence. Those without a picture may lack its inputs.
+            return_tensors: "pt", "np" or None.
+            tokenizer_kwargs: The options of the tokenizer's `pad`.
+        """
+        texts = [{name: value for name, value in row.items() if name not in PICTURE_INPUTS} for row in rows]
+        batch = dict(self.tokenizer.pad(texts, **tokenizer_kwargs))
+        for name in PICTURE_INPUTS:
+            batch |= _stacked(name, [row.get(name) for row in rows])
+        return BatchFeature(batch, tensor_type=return_tensors)
+
+    def to(self, device: str | torch.device) -> Self:
+        """Choose where the backbone runs. Its features always come back on the CPU.
+
+        Args:
+            device: Until this is called, the best one.
+        """
+        if torch.device(device) != self._device:
+            self._device = torch.device(device)
+            vars(self).pop("_picture_encoder", None)
+        return self
 
     def encode_pictures(self, images: Sequence[Any]) -> list[Picture | None]:
-        """Run the backbone, once for each distinct picture. A text-only model has no use for pictures."""
+        """Run the backbone, once for each distinct picture. A text-only model has no use for pictures.
+
+        Args:
+            images: Paths, PIL images, arrays, None, or `Picture`s, which must be made as the model's were.
+        """
         if not self.picture_features:
             return [None] * len(images)
         keys = [str(image) if isinstance(image, str | Path) else id(image) for image in images]
-        raw = {key: image for key, image in zip(keys, images, strict=True) if not isinstance(image, Picture | None)}
+        raw = {}
+        for key, image in dict(zip(keys, images, strict=True)).items():
+            if isinstance(image, Picture):
+                check_picture(self._specs, image)
+            elif image is not None:
+                raw[key] = image
         encoded = dict(zip(raw, self._picture_encoder(list(raw.values())), strict=True)) if raw else {}
         return [encoded.get(key, image) for key, image in zip(keys, images, strict=True)]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `processor_config.json` holds."""
+        bare = copy.copy(self)
+        vars(bare).pop("_picture_encoder", None)  # The base class would deep-copy the backbone.
+        return ProcessorMixin.to_dict(bare)
+
+    @property
+    def _specs(self) -> list[FeatureSpec]:
+        return [FeatureSpec(**spec) for spec in self.picture_features]
 
     @cached_property
     def _picture_encoder(self) -> Any:
         from .vision.backbones import PictureEncoder
 
-        return PictureEncoder([FeatureSpec(**spec) for spec in self.picture_features])
+        return PictureEncoder(self._specs, self._device)
 
-    def _from_features(self, features: Any, boxes: Any) -> list[Picture | None]:
-        if getattr(features, "ndim", 3) == 2:
-            features, boxes = [features], None if boxes is None else [boxes]
-        pictures: list[Picture | None] = []
-        for index, rows in enumerate(features):
-            if rows is None:
-                pictures.append(None)
-                continue
-            rows = torch.as_tensor(rows).float()
-            places = torch.zeros(len(rows), 4) if boxes is None else torch.as_tensor(boxes[index]).float()
-            pictures.append(plain_rows(rows, places))
-        if len(shapes := {tuple(picture.features.shape) for picture in pictures if picture}) > 1:
-            raise InputError(f"pixel_features mixes the shapes {sorted(shapes)}. Pad with rows of zeros.")
-        return pictures
+    def _labels(self, targets: list[str], **tokenizer_kwargs: Any) -> list[list[int]]:
+        pad_id = self.tokenizer.pad_token_id
+        rows = self.tokenizer(targets, **tokenizer_kwargs)["input_ids"]
+        return [[IGNORED if token == pad_id else token for token in row] for row in rows]
 
-    def to_dict(self) -> dict[str, Any]:
-        bare = copy.copy(self)
-        bare.__dict__.pop("_picture_encoder", None)  # The base class would deep-copy the backbone.
-        return ProcessorMixin.to_dict(bare)
+    def _from_images(self, images: Any, count: int, keep_columns: bool) -> dict[str, Tensor]:
+        if images is None:
+            images = [None] * count
+        elif isinstance(images, str | bytes | Picture) or not isinstance(images, Sequence):
+            images = [images]
+        _check_count(images, count, "pictures")
+        pictures = stack_pictures(self.encode_pictures(images))
+        if pictures is None and keep_columns and self.picture_features:  # Every row of a data set needs them.
+            regions = sum(spec.count for spec in self._specs)
+            width = max(spec.dim for spec in self._specs)
+            return {"pixel_features": torch.zeros(count, regions, width), "pixel_boxes": torch.zeros(count, regions, 4)}
+        return picture_inputs(pictures)
+
+    def _from_features(self, features: Any, boxes: Any, count: int) -> dict[str, Tensor]:
+        if getattr(features, "ndim", 3) == 2:  # one picture
+            features = [features]
+            boxes = None if boxes is None else [boxes]
+        _check_count(features, count, "pictures")
+        inputs = _stacked("pixel_features", features)
+        if not inputs or not self.picture_features:
+            return inputs
+        if boxes is None:
+            usual = fixed_boxes(self._specs, inputs["pixel_features"].shape[1])
+            boxes = [usual] * count
+        return inputs | _stacked("pixel_boxes", boxes)
 
 
 def picture_inputs(pictures: Picture | None) -> dict[str, Tensor]:
+    """The model's inputs for a batch of pictures.
+
+    Args:
+        pictures: From `stack_pictures`.
+    """
     return {} if pictures is None else {"pixel_features": pictures.features, "pixel_boxes": pictures.boxes}
+
+
+def _as_list(texts: str | Sequence[str]) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(texts)
+
+
+def _check_count(items: Any, sentences: int, what: str) -> None:
+    if len(items) != sentences:
+        remedy = "Use None for no picture." if what == "pictures" else "Give one for each."
+        raise InputError(f"There are {sentences} sentences but {len(items)} {what}. {remedy}")
+
+
+def _stacked(name: str, rows: Any) -> dict[str, Tensor]:
+    """One input, with zeros for the rows that are None. Nothing if all are."""
+    tensors = [None if row is None else torch.as_tensor(row).float() for row in rows]
+    present = [tensor for tensor in tensors if tensor is not None]
+    if not present:
+        return {}
+    if len(shapes := {tuple(tensor.shape) for tensor in present}) > 1:
+        raise InputError(f"{name} mixes the shapes {sorted(shapes)}. Pad with rows of zeros.")
+    absent = torch.zeros_like(present[0])
+    return {name: torch.stack([absent if tensor is None else tensor for tensor in tensors])}
 
 
 AutoProcessor.register(VPUMMTConfig, VPUMMTProcessor)

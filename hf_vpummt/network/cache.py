@@ -9,25 +9,44 @@ from transformers.cache_utils import DynamicLayer
 
 
 class PreallocatedLayer(DynamicLayer):
-    """A cache layer that writes in place, and doubles its room when full."""
+    """A cache layer that writes in place, and doubles its room when full.
+
+    Args:
+        room: The number of entries to start with.
+    """
 
     def __init__(self, room: int) -> None:
         super().__init__()
-        self.room, self.length = room, 0
+        self.room = room
+        self.length = 0
 
     def update(self, keys: Tensor, values: Tensor, *args: Any, **kwargs: Any) -> tuple[Tensor, Tensor]:
-        start, self.length = self.length, self.length + keys.shape[2]
+        """All keys and values so far.
+
+        Args:
+            keys: The new ones, [batch, heads, entries, head_dim].
+            values: Like `keys`.
+        """
+        start = self.length
+        batch, heads, added, head_dim = keys.shape
+        self.length += added
         if not start:
-            self.store = keys.new_empty(2, *keys.shape[:2], max(self.room, self.length), keys.shape[3])
+            self.store = keys.new_empty(2, batch, heads, max(self.room, self.length), head_dim)
         elif self.length > self.store.shape[3]:
             self.store = torch.cat([self.store, torch.empty_like(self.store)], dim=3)
         self.keys, self.values = self.store.narrow(3, 0, self.length).unbind()
-        self.keys.narrow(2, start, keys.shape[2]).copy_(keys)
-        self.values.narrow(2, start, keys.shape[2]).copy_(values)
+        self.keys.narrow(2, start, added).copy_(keys)
+        self.values.narrow(2, start, added).copy_(values)
         return self.keys, self.values
 
     def shrink(self, size: int, moved: Tensor, places: Tensor) -> None:
-        """Keep the first `size` rows, after copying the `moved` ones to their `places`."""
+        """Drop rows from the end.
+
+        Args:
+            size: The number of rows to keep.
+            moved: Rows to copy first.
+            places: Where to.
+        """
         used = self.store.narrow(3, 0, self.length)
         used[:, places] = used[:, moved]
         self.store = self.store[:, :size]
@@ -35,4 +54,12 @@ class PreallocatedLayer(DynamicLayer):
 
 
 def preallocated_cache(layers: int, room: int) -> EncoderDecoderCache:
-    return EncoderDecoderCache(*(Cache(layers=[PreallocatedLayer(size) for _ in range(layers)]) for size in (room, 0)))
+    """An empty cache.
+
+    Args:
+        layers: The decoder's number of layers.
+        room: The entries of self-attention to start with. Cross-attention is written only once.
+    """
+    own = Cache(layers=[PreallocatedLayer(room) for _ in range(layers)])
+    cross = Cache(layers=[PreallocatedLayer(0) for _ in range(layers)])
+    return EncoderDecoderCache(own, cross)

@@ -1,52 +1,147 @@
 """The decoder, which writes either language."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from torch import Tensor, nn
 from transformers import EncoderDecoderCache
+from transformers.masking_utils import create_causal_mask
+from transformers.modeling_outputs import BaseModelOutputWithPastAndCrossAttentions as DecoderOutput
+from transformers.utils.output_capturing import capture_outputs
 
 from ..configuration_vpummt import VPUMMTConfig
-from .layers import DecoderLayer, Memory, Packing, additive_mask, in_compute_dtype
+from .attention import (
+    CrossAttention,
+    Layout,
+    SelfAttention,
+    additive_mask,
+    attention_dtype,
+    attention_function,
+    padding_mask,
+)
+from .base import VPUMMTModule
+from .cache import preallocated_cache
+from .dropout import LayerDraws
+from .layers import DecoderLayer, in_compute_dtype
+from .packing import Packing
 
 
-class Decoded(NamedTuple):
-    """Not a `ModelOutput`, which takes as long to build as a small layer takes to run."""
+class RowMoves(NamedTuple):
+    """How a search drops finished rows: open rows from the end move into their places."""
 
-    last_hidden_state: Tensor
-    hidden_states: tuple[Tensor, ...] | None = None
-    attentions: tuple[Tensor, ...] | None = None
-    cross_attentions: tuple[Tensor, ...] | None = None
+    kept: Tensor  # the old index of each row that remains
+    moved: Tensor
+    places: Tensor
 
 
-class VPUMMTDecoder(nn.Module):
+class Decoding(Protocol):
+    """A decoder's state during a search. `start_search` makes it."""
+
+    def step(self, embedded: Tensor, ancestors: Tensor | None) -> Tensor:
+        """The output for one more position, [rows, beams, dim].
+
+        Args:
+            embedded: [rows, beams, dim]: each beam's last token.
+            ancestors: [rows, beams, entries]: which of all the entries so far, these included, are a beam's own.
+                None with one beam.
+        """
+
+    def drop_rows(self, moves: RowMoves) -> None:
+        """Forget finished rows.
+
+        Args:
+            moves: The rows that remain.
+        """
+
+
+class VPUMMTDecoder(VPUMMTModule):
+    """Transformer layers.
+
+    Args:
+        config: The model's settings.
+    """
+
+    _can_record_outputs = {
+        "hidden_states": DecoderLayer,
+        "attentions": SelfAttention,
+        "cross_attentions": CrossAttention,
+    }
+
     def __init__(self, config: VPUMMTConfig) -> None:
-        super().__init__()
+        super().__init__(config)
         self.layers = nn.ModuleList(DecoderLayer(config, index) for index in range(config.decoder_layers))
         self.norm = nn.LayerNorm(config.d_model)
 
+    @capture_outputs
     def forward(
         self,
         embedded: Tensor,
-        mask: Tensor | None,
-        memory: Memory,
+        attention_mask: Tensor | None,
+        encoded: Any,
         cache: EncoderDecoderCache | None = None,
         wanted: Tensor | None = None,
         output_attentions: bool | None = False,
         output_hidden_states: bool | None = False,
-    ) -> Decoded:
-        """`mask`, [batch, 1, length, cached + length], says who sees whom. Positions not `wanted` may be skipped."""
-        packing = Packing(embedded.shape[0], embedded.shape[1], wanted)
-        hidden = packing.pack(in_compute_dtype(embedded))
-        mask = None if mask is None else additive_mask(mask, hidden.dtype)
-        states = [hidden]
-        attentions: Any = [] if output_attentions else None
-        cross_attentions: Any = [] if output_attentions else None
+    ) -> DecoderOutput:
+        """The states from which the next tokens are predicted.
+
+        Args:
+            embedded: [batch, length, dim].
+            attention_mask: [batch, cached + length], or a whole mask of four dimensions.
+            encoded: The encoder's output.
+            cache: Keys and values from earlier steps.
+            wanted: [batch, length]. Other positions may be skipped, so no wanted one may depend on them.
+            output_attentions: Return each layer's attention weights.
+            output_hidden_states: Return each layer's states.
+        """
+        hidden = in_compute_dtype(embedded)
+        attend = attention_function(self.config, output_attentions)
+        mask = create_causal_mask(self.config, hidden, attention_mask, cache, allow_is_causal_skip=False)
+        layout = Layout(Packing(None if output_hidden_states else wanted), mask, attend)
+        memory, memory_layout = _as_memory(self.config, encoded, attend)
+        return DecoderOutput(self.run_layers(hidden, memory, layout, memory_layout, cache))
+
+    def run_layers(
+        self, hidden: Tensor, memory: Tensor, layout: Layout, memory_layout: Layout, cache: EncoderDecoderCache | None
+    ) -> Tensor:
+        """`forward` without its set-up, which takes as long as a small layer. The arguments are `DecoderLayer`'s."""
+        hidden = layout.packing.pack(hidden)
         for layer in self.layers:
-            hidden = layer(hidden, packing, mask, memory, cache, attentions, cross_attentions)
-            states += [hidden] if output_hidden_states else []
-        return Decoded(
-            last_hidden_state=packing.unpack(self.norm(hidden)),
-            hidden_states=tuple(map(packing.unpack, states)) if output_hidden_states else None,
-            attentions=attentions and tuple(attentions),
-            cross_attentions=cross_attentions and tuple(cross_attentions),
-        )
+            hidden = layer(hidden, memory, layout, memory_layout, LayerDraws(), cache=cache)
+        return layout.packing.unpack(self.norm(hidden))
+
+    def start_search(self, encoded: Any, room: int) -> Decoding:
+        """The state of a new search.
+
+        Args:
+            encoded: The encoder's output.
+            room: How many entries of the cache a row is likely to need.
+        """
+        return _CachedDecoding(self, encoded, room)
+
+
+class _CachedDecoding:
+    """A sentence's beams enter as one short sequence, so they share its memory and never copy the cache."""
+
+    def __init__(self, decoder: VPUMMTDecoder, encoded: Any, room: int) -> None:
+        self.decoder = decoder
+        self.attend = attention_function(decoder.config)
+        self.memory, self.memory_layout = _as_memory(decoder.config, encoded, self.attend)
+        self.cache = preallocated_cache(len(decoder.layers), room)
+
+    def step(self, embedded: Tensor, ancestors: Tensor | None) -> Tensor:
+        hidden = in_compute_dtype(embedded)
+        mask = None if ancestors is None else additive_mask(ancestors[:, None], attention_dtype(hidden))
+        layout = Layout(Packing(), mask, self.attend)
+        return self.decoder.run_layers(hidden, self.memory, layout, self.memory_layout, self.cache)
+
+    def drop_rows(self, moves: RowMoves) -> None:
+        for layer in self.cache.self_attention_cache.layers + self.cache.cross_attention_cache.layers:
+            layer.shrink(len(moves.kept), moves.moved, moves.places)
+        if self.memory_layout.mask is not None:
+            self.memory_layout = self.memory_layout._replace(mask=self.memory_layout.mask[moves.kept])
+
+
+def _as_memory(config: VPUMMTConfig, encoded: Any, attend: Any) -> tuple[Tensor, Layout]:
+    packing = Packing(encoded.attention_mask)
+    mask = padding_mask(config, encoded.last_hidden_state, encoded.attention_mask)
+    return packing.pack(encoded.last_hidden_state), Layout(packing, mask, attend)

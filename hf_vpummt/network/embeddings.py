@@ -9,10 +9,17 @@ from torch.nn import functional as F
 
 from ..configuration_vpummt import VPUMMTConfig
 from ..errors import InputError
+from .packing import is_tracing
+
+UNWRITABLE_GAP = 16.0  # in logits: a factor of ten million
 
 
 class VPUMMTEmbeddings(nn.Module):
-    """Words, positions and languages, shared by the encoder, the decoder and the output."""
+    """Words, positions and languages, shared by the encoder, the decoder and the output.
+
+    Args:
+        config: The model's settings.
+    """
 
     def __init__(self, config: VPUMMTConfig) -> None:
         super().__init__()
@@ -23,28 +30,93 @@ class VPUMMTEmbeddings(nn.Module):
         self.output_bias = nn.Parameter(torch.zeros(len(config.languages), config.vocab_size))
         # The tokens that each language may write.
         self.vocabularies = nn.Buffer(torch.ones(len(config.languages), config.vocab_size, dtype=torch.bool))
-        self.int8_outputs: dict[int, Callable[[Tensor], Tensor]] = {}  # by language, once quantized
 
-    def forward(self, input_ids: Tensor, lang_ids: Tensor, start: int = 0, are_beams: bool = False) -> Tensor:
-        """Columns follow each other from position `start`, or all stand there if they `are_beams`."""
-        end, limit = start + (1 if are_beams else input_ids.shape[1]), self.positions.num_embeddings
-        if end > limit:
-            raise InputError(f"A sentence is over the model's limit of {limit} tokens. Split it into shorter ones.")
-        positions = self.positions.weight[start:end]
-        return (self.tokens(input_ids) + positions + self.languages(lang_ids)[:, None]) * self.scale
+    def forward(self, words: Tensor, lang_ids: Tensor, positions: Tensor | slice) -> Tensor:
+        """The input of the first layer, [batch, length, dim].
+
+        Args:
+            words: [batch, length, dim]: rows of `tokens`.
+            lang_ids: [batch].
+            positions: From `find_positions`. A single one is shared by all columns.
+        """
+        return (words + self.positions.weight[positions] + self.languages(lang_ids)[:, None]) * self.scale
+
+    def find_positions(self, length: int, mask: Tensor | None, start: Tensor | int = 0) -> Tensor | slice:
+        """Each column's position, counted from its row's first real token.
+
+        Args:
+            length: The number of columns.
+            mask: [batch, start + length]: the real tokens.
+            start: The number of columns in the cache. A static cache counts them in a tensor.
+        """
+        limit = len(self.positions.weight)
+        if isinstance(start, int):
+            if start + length > limit:
+                raise InputError(f"A sentence is over the model's limit of {limit} tokens. Split it into shorter ones.")
+            if mask is None or (not is_tracing() and mask[:, 0].all()):
+                return slice(start, start + length)
+        positions = start + torch.arange(length, device=self.output_bias.device)
+        return positions if mask is None else (positions - mask.int().argmax(1, keepdim=True)).clamp(min=0)
 
     def logits(self, hidden: Tensor, lang_ids: Tensor) -> Tensor:
-        logits = F.linear(hidden, self.tokens.weight)
+        """[batch, length, vocabulary], with -inf for the tokens that a row's language cannot write.
+
+        Args:
+            hidden: [batch, length, dim].
+            lang_ids: [batch].
+        """
+        logits = F.linear(hidden, self._all_rows())
         return logits + self.output_bias.where(self.vocabularies, -torch.inf).to(logits.dtype)[lang_ids, None]
 
+    def finite_logits(self, hidden: Tensor, lang_ids: Tensor) -> Tensor:
+        """`logits`, with the tokens that cannot be written a fixed gap below the mean of the others.
+
+        Smoothing a label over all of these has the gradient of smoothing it over the language's own tokens.
+
+        Args:
+            hidden: [batch, length, dim].
+            lang_ids: [batch].
+        """
+        logits = self.logits(hidden, lang_ids)
+        writable = self.vocabularies[lang_ids, None]
+        total = logits.where(writable, 0).sum(-1, keepdim=True, dtype=torch.promote_types(logits.dtype, torch.float))
+        mean = total / writable.sum(-1, keepdim=True).clamp(min=1)
+        return logits.where(writable, (mean - UNWRITABLE_GAP).to(logits.dtype))
+
     def output_layer(self, language: int) -> tuple[Tensor, Callable[[Tensor], Tensor]]:
-        """The tokens that a language may write, and the function that gives their logits."""
+        """The tokens that a language may write, and the function that gives their logits.
+
+        Args:
+            language: An index into `config.languages`.
+        """
         tokens = self.vocabularies[language].nonzero()[:, 0]
-        if language in self.int8_outputs:
-            return tokens, self.int8_outputs[language]
-        weight = self.tokens.weight if len(tokens) == self.tokens.num_embeddings else self.tokens(tokens)
+        weight = self._all_rows() if len(tokens) == self.vocabularies.shape[1] else self.tokens(tokens)
         return tokens, partial(F.linear, weight=weight, bias=self.output_bias[language, tokens])
 
+    @torch.no_grad()
+    def nearest_tokens(self, words: Tensor) -> Tensor:
+        """The ids, [batch, length], that embeddings stand for.
 
-def language_ids(given: Tensor | None, input_ids: Tensor, default: int) -> Tensor:
-    return input_ids.new_full((len(input_ids),), default) if given is None else given
+        Args:
+            words: [batch, length, dim].
+        """
+        table = self._all_rows()
+        return F.linear(words.to(table.dtype), table, -table.square().sum(1) / 2).argmax(-1)
+
+    def replace_tokens(self, tokens: nn.Embedding) -> None:
+        """Take a table of any size. Every language may write the tokens that it adds.
+
+        Args:
+            tokens: The new table.
+        """
+        self.tokens = tokens
+        if added := len(tokens.weight) - self.vocabularies.shape[1]:
+            bias = F.pad(self.output_bias.detach(), (0, added))
+            self.output_bias = nn.Parameter(bias, self.output_bias.requires_grad)
+            self.vocabularies = F.pad(self.vocabularies, (0, added), value=True)
+
+    def _all_rows(self) -> Tensor:
+        if type(self.tokens) is nn.Embedding:
+            return self.tokens.weight
+        ids = torch.arange(self.vocabularies.shape[1], device=self.vocabularies.device)
+        return self.tokens(ids)  # An adapter's `weight` lacks what it has learned.

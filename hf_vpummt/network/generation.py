@@ -1,30 +1,40 @@
 """`generate` for the translator: languages by name, a length limit from the source, and the fast searches."""
 
-from collections.abc import Iterator, Sequence
+import copy
+import inspect
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import GenerationConfig, GenerationMixin, StoppingCriteria, StoppingCriteriaList
+from transformers import GenerationConfig, GenerationMixin, LogitsProcessorList, StoppingCriteriaList
 
-from ..text.directions import direction_ids
-from .embeddings import language_ids
-from .search import NumberPush, Stepper, beam_search, greedy_search
+from ..text.directions import Codes, direction_ids
+from .rules import Guidance, NumberPush, OwnLanguage, RowLimits
+from .search import Stepper, beam_search, greedy_search
 
-_MODEL_INPUTS = {"input_ids", "attention_mask", "pixel_features", "pixel_boxes", "pixel_mask"}
-_MODEL_INPUTS |= {"src_lang_ids", "tgt_lang_ids"}
-# With any other option, `generate` runs its stock search.
+_LATER_ARGUMENTS = list(inspect.signature(GenerationMixin.generate).parameters)[3:-1]
+_SOURCE_INPUTS = {"input_ids", "inputs_embeds", "encoder_outputs", "attention_mask", "src_lang_ids", "tgt_lang_ids"}
+_SOURCE_INPUTS |= {"pixel_features", "pixel_boxes", "pixel_mask"}
+_TOKEN_IDS = {"bos_token_id", "eos_token_id", "pad_token_id", "decoder_start_token_id"}
+
+# The fast searches take these options with any value, and the next ones with the value shown.
 _BEAM_OPTIONS: dict[str, Any] = {"num_beams": 1, "length_penalty": 1.0, "num_return_sequences": 1}
 _FAST_OPTIONS = {*_BEAM_OPTIONS, "logits_processor", "max_length", "max_new_tokens", "min_length", "min_new_tokens"}
-_TOKEN_IDS = {"bos_token_id", "eos_token_id", "pad_token_id", "decoder_start_token_id"}
-_HARMLESS = {"use_cache": True, "do_sample": False, "output_attentions": False, "output_hidden_states": False}
+_FAST_OPTIONS |= {*_SOURCE_INPUTS, "labels", "check_languages", "transformers_version", "_from_model_config"}
+_USUAL_OPTIONS = dict.fromkeys(["do_sample", "output_attentions", "output_hidden_states", "synced_gpus"], False)
+_USUAL_OPTIONS |= {"use_cache": True}
 
 
 @contextmanager
 def evaluating(model: nn.Module) -> Iterator[None]:
-    """Without dropout. A model that is not training is left alone, so other threads may be using it."""
+    """Without dropout.
+
+    Args:
+        model: If it is not training it is left alone, so other threads may be using it.
+    """
     was_training = model.training
     try:
         if was_training:
@@ -35,108 +45,155 @@ def evaluating(model: nn.Module) -> Iterator[None]:
             model.train()
 
 
-class RowLimits(StoppingCriteria):
-    """Ends each row at its own number of new tokens, so that a result does not depend on its batch."""
-
-    def __init__(self, limits: Tensor) -> None:
-        self.limits = limits
-
-    def __call__(self, input_ids: Tensor, scores: Any, **kwargs: Any) -> Tensor:
-        return (input_ids.shape[1] > self.limits).repeat_interleave(len(input_ids) // len(self.limits))
-
-
 class VPUMMTGenerationMixin(GenerationMixin):
+    """The searches of `VPUMMTForConditionalGeneration`."""
+
+    @torch.no_grad()
     def generate(
         self,
         inputs: Tensor | None = None,
         generation_config: GenerationConfig | None = None,
         *args: Any,
-        src_lang: str | Sequence[str] | None = None,
-        tgt_lang: str | Sequence[str] | None = None,
+        src_lang: Codes = None,
+        tgt_lang: Codes = None,
+        check_languages: bool = True,
         **kwargs: Any,
     ) -> Any:
-        """`GenerationMixin.generate`, which also takes language codes, one for all rows or one for each.
+        """`GenerationMixin.generate`, with dropout off even in training mode.
 
         Unless a maximum length is given, each row may run to three times its source plus ten tokens.
-        Dropout is off, even in training mode.
+
+        Args:
+            inputs: The source's `input_ids`.
+            generation_config: Options, in place of the model's own.
+            args: The library's further arguments, in its order.
+            src_lang: A language code, or one for each row. With no language named, the text decides.
+            tgt_lang: Like `src_lang`. A side that is not named is the other language.
+            check_languages: Warn if a text is clearly not in the source language that was named.
+            kwargs: The inputs of `forward`, and the library's options.
         """
-        source = kwargs.get("input_ids") if inputs is None else inputs
-        if source is not None and (src_lang or tgt_lang):
-            for name, ids in direction_ids(self.config.languages, src_lang, tgt_lang, len(source)).items():
-                kwargs[name] = torch.tensor(ids, device=source.device)
-        options = self._with_stored((generation_config.to_diff_dict() if generation_config else {}) | kwargs)
-        if not args and self._is_plain(options):
-            # With beams of its own, `generate` would copy every picture for each. Nor is its cache needed.
-            settings = {name: options.get(name, usual) for name, usual in _BEAM_OPTIONS.items()}
-            kwargs |= _BEAM_OPTIONS | {"custom_generate": partial(_fast_search, settings), "use_cache": False}
-        if source is not None and not options.keys() & {"max_length", "max_new_tokens"} and len(args) < 2:
-            limits = 3 * options.get("attention_mask", source != self.config.pad_token_id).sum(1) + 10
-            limits = limits.clamp(min=options.get("min_new_tokens", options.get("min_length", 0)))
-            limits = limits.clamp(max=self.config.max_position_embeddings)
-            rules = [*options.get("stopping_criteria", []), RowLimits(limits)]
-            kwargs["stopping_criteria"] = StoppingCriteriaList(rules)
-            kwargs["max_new_tokens"] = int(limits.max())
+        kwargs |= zip(_LATER_ARGUMENTS, args, strict=False)
+        if inputs is not None:
+            kwargs["input_ids"] = inputs
+        options = self._all_options(kwargs, generation_config)
+        source = {name: options[name] for name in options.keys() & _SOURCE_INPUTS}
+        rows = max((len(codes) for codes in (src_lang, tgt_lang) if not isinstance(codes, str | None)), default=1)
+        source |= direction_ids(self.config.languages, src_lang, tgt_lang, rows)
+        recording = {name: options.get(name, False) for name in ("output_attentions", "output_hidden_states")}
 
         with evaluating(self):
-            return super().generate(inputs, generation_config, *args, **kwargs)
+            encoded, lang_ids = self.encode(**source, **recording, check_languages=check_languages)
+            kwargs |= {"encoder_outputs": encoded, "src_lang_ids": encoded.src_lang_ids, "tgt_lang_ids": lang_ids}
+            kwargs |= self._length_options(options, encoded.lengths)
+            kwargs |= (
+                _fast_options(options) if self._is_plain(options) else self._stock_options(options, encoded, lang_ids)
+            )
+            if generation_config is not None:  # The library deprecates options beside one.
+                generation_config = copy.deepcopy(generation_config)
+                kwargs = generation_config.update(**kwargs)
+            return super().generate(generation_config=generation_config, **kwargs)
 
     def searches_fast(self, keywords: dict[str, Any]) -> bool:
-        """Whether these keywords of `generate` allow the fast searches, which draw no lots and call no user code."""
-        return self._is_plain(self._with_stored(keywords))
+        """Whether `generate` would use the fast searches, which draw no random numbers and call no user code.
 
-    def _is_plain(self, options: dict[str, Any]) -> bool:
-        stored = self.generation_config
-        usual = _HARMLESS | {name: getattr(stored, name) for name in _TOKEN_IDS}
-        others = options.keys() - _MODEL_INPUTS - _FAST_OPTIONS - {"transformers_version", "_from_model_config"}
-        return (
-            not self.config.baseline
-            and isinstance(stored.eos_token_id, int)
-            and 1 <= options.get("num_return_sequences", 1) <= options.get("num_beams", 1)
-            and all(type(rule) is NumberPush for rule in options.get("logits_processor", []))
-            and all(name in usual and options[name] == usual[name] for name in others)
-        )
-
-    def _with_stored(self, options: dict[str, Any]) -> dict[str, Any]:
-        options = self.generation_config.to_diff_dict() | options
-        return {name: value for name, value in options.items() if value is not None}
+        Args:
+            keywords: Those of `generate`.
+        """
+        return self._is_plain(self._all_options(keywords))
 
     @torch.no_grad()
     def search(
         self, encoded: Any, lang_ids: Tensor, limits: Tensor, temperature: float = 0.0, bias: Tensor | None = None
     ) -> Tensor:
-        """Greedy or sampled ids, of at least one word, without the set-up of `generate`. For use in training.
+        """Ids of at least one word, [batch, length], without the set-up of `generate`. For use in training.
 
-        `bias` is added to the logits. A recurrent baseline is always plainly greedy.
+        Args:
+            encoded: The encoder's output.
+            lang_ids: [batch]: the languages to write.
+            limits: [batch]: the most tokens of each row.
+            temperature: Zero is greedy. Above it, tokens are sampled.
+            bias: [vocabulary], added to the logits.
         """
-        if self.config.baseline:
-            rules: dict[str, Any] = {
-                "stopping_criteria": [RowLimits(limits)],
-                "max_new_tokens": int(limits.max()),
-                "min_new_tokens": 1,
-            }
-            return self.generate(encoder_outputs=encoded, tgt_lang_ids=lang_ids, num_beams=1, **rules)[:, 1:]
         start = torch.full_like(lang_ids[:, None], self.config.decoder_start_token_id)
         stepper = Stepper(self, encoded, lang_ids, limits, min_length=1, beams=1)
         if bias is not None:
             stepper.bias = bias.to(lang_ids.device)[stepper.tokens]
         return greedy_search(stepper, start, temperature)[:, 1:]
 
+    def _all_options(self, keywords: dict[str, Any], given: GenerationConfig | None = None) -> dict[str, Any]:
+        options = _chosen_options(self.generation_config)
+        if given is not None:
+            options |= _chosen_options(given)
+        return {name: value for name, value in (options | keywords).items() if value is not None}
+
+    def _is_plain(self, options: dict[str, Any]) -> bool:
+        stored = self.generation_config
+        usual = _USUAL_OPTIONS | {name: getattr(stored, name) for name in _TOKEN_IDS}
+        return (
+            isinstance(stored.eos_token_id, int)
+            and 1 <= options.get("num_return_sequences", 1) <= options.get("num_beams", 1)
+            and all(type(rule) is NumberPush for rule in options.get("logits_processor", []))
+            and all(name in usual and options[name] == usual[name] for name in options.keys() - _FAST_OPTIONS)
+        )
+
+    def _length_options(self, options: dict[str, Any], source_lengths: Tensor) -> dict[str, Any]:
+        most = self.config.max_position_embeddings
+        lengths: dict[str, Any] = {}
+        if options.keys() & {"max_length", "max_new_tokens"}:
+            limits = torch.full_like(source_lengths, most)
+        else:
+            least = options.get("min_new_tokens", options.get("min_length", 0))
+            prompt = options["decoder_input_ids"].shape[1] if "decoder_input_ids" in options else 0
+            limits = (prompt + (3 * source_lengths + 10).clamp(min=least)).clamp(max=most)
+            lengths["max_length"] = int(limits.max()) + 1
+        criteria = StoppingCriteriaList([*options.get("stopping_criteria", []), RowLimits(limits)])
+        return lengths | {"stopping_criteria": criteria}
+
+    def _stock_options(self, options: dict[str, Any], encoded: Any, lang_ids: Tensor) -> dict[str, Any]:
+        """What the library's searches need for this model."""
+        rules = [OwnLanguage(self.encoder.embeddings.vocabularies[lang_ids]), *options.get("logits_processor", [])]
+        scale = options.get("guidance_scale", 1)
+        if scale == 1:
+            return {"logits_processor": LogitsProcessorList(rules)}
+        empty = torch.full_like(lang_ids[:, None], self.config.eos_token_id)
+        ids = options.get("negative_prompt_ids", empty).expand(len(lang_ids), -1)
+        mask = options.get("negative_prompt_attention_mask", ids != self.config.pad_token_id).expand_as(ids)
+        guidance = Guidance(self, scale, self.encoder(ids, mask, src_lang_ids=encoded.src_lang_ids), lang_ids)
+        return {"logits_processor": LogitsProcessorList([guidance, *rules]), "guidance_scale": None}
+
+
+def _chosen_options(config: GenerationConfig) -> dict[str, Any]:
+    """`Seq2SeqTrainer` fills every gap in a model's options with the library's default, such as 20 tokens."""
+    options = config.to_diff_dict()
+    defaults = {name: value for name, value in config._get_default_generation_params().items() if value is not None}
+    if not options.keys() >= defaults.keys():
+        return options
+    return {name: value for name, value in options.items() if value != defaults.get(name)}
+
+
+def _fast_options(options: dict[str, Any]) -> dict[str, Any]:
+    """With beams of its own, `generate` would copy every input for each. Nor is its cache needed."""
+    settings = {name: options.get(name, usual) for name, usual in _BEAM_OPTIONS.items()}
+    return _BEAM_OPTIONS | {"custom_generate": partial(_fast_search, settings), "use_cache": False}
+
 
 def _fast_search(
     settings: dict[str, Any],
     model: Any,
     input_ids: Tensor,
-    logits_processor: Any,
+    logits_processor: LogitsProcessorList,
     stopping_criteria: StoppingCriteriaList,
     generation_config: GenerationConfig,
     **model_kwargs: Any,
 ) -> Tensor:
-    beams, lang_ids = settings["num_beams"], language_ids(model_kwargs.get("tgt_lang_ids"), input_ids, default=1)
-    limits = torch.full_like(lang_ids, min(generation_config.max_length - 1, model.config.max_position_embeddings))
-    limits = next((rule.limits for rule in stopping_criteria if isinstance(rule, RowLimits)), limits)
-    encoded, min_length = model_kwargs["encoder_outputs"], generation_config.min_length - 1
+    beams = settings["num_beams"]
+    (limits,) = (rule.limits for rule in stopping_criteria if isinstance(rule, RowLimits))
+    limits = limits.clamp(max=generation_config.max_length - 1)
+    min_length = generation_config.min_length - 1
     with torch.inference_mode():
-        stepper = Stepper(model, encoded, lang_ids, limits, min_length, beams)
+        stepper = Stepper(
+            model, model_kwargs["encoder_outputs"], model_kwargs["tgt_lang_ids"], limits, min_length, beams
+        )
         stepper.pushes = [rule for rule in logits_processor if isinstance(rule, NumberPush)]
         sequences = greedy_search(stepper, input_ids) if beams == 1 else beam_search(stepper, input_ids, **settings)
     return sequences.clone()  # Tensors made in inference mode could not be trained on.

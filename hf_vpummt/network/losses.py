@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from ..text.token_ids import IGNORED
 from .embeddings import VPUMMTEmbeddings
-from .layers import Packing
+from .packing import Packing, is_tracing
 
 
 def token_losses(
@@ -34,7 +34,8 @@ def token_losses(
     """
     losses = torch.zeros(labels.shape, device=labels.device)
     ids = labels.clamp(min=0)
-    for language in lang_ids.unique().tolist():
+    languages = range(len(embeddings.vocabularies)) if is_tracing() else lang_ids.unique().tolist()
+    for language in languages:
         vocabulary = embeddings.vocabularies[language]
         bias = embeddings.output_bias[language].float()
         if token_chances is not None:
@@ -45,13 +46,11 @@ def token_losses(
         writable = vocabulary[ids]
         targets = (vocabulary.cumsum(0) - 1)[ids].masked_fill(~(chosen & writable), IGNORED)  # places in `tokens`
 
-        packing = Packing(len(labels), labels.shape[1], chosen)
-        logits = F.linear(
-            packing.pack(hidden), embeddings.tokens(tokens), bias[tokens].to(embeddings.output_bias.dtype)
-        )
-        packed_losses = F.cross_entropy(
-            logits.float(), packing.pack(targets)[:, 0], reduction="none", label_smoothing=label_smoothing
-        )
+        packing = Packing(chosen)
+        states = packing.pack(hidden).flatten(0, -2)
+        targets = packing.pack(targets)
+        logits = F.linear(states, embeddings.tokens(tokens), bias[tokens].to(embeddings.output_bias.dtype))
+        found = F.cross_entropy(logits.float(), targets.flatten(), reduction="none", label_smoothing=label_smoothing)
         guesses = (chosen & ~writable) * math.log(len(vocabulary))
-        losses = losses + packing.unpack(packed_losses[:, None])[..., 0] + guesses
+        losses = losses + packing.unpack(found.view_as(targets)) + guesses
     return losses

@@ -1,6 +1,6 @@
 """The recurrent baselines of Merritt et al. (2020), after Calixto et al. (2017): TEXT, IMG_D and DAD."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -8,116 +8,174 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from transformers import EncoderDecoderCache
 
 from ..configuration_vpummt import VPUMMTConfig
-from ..vision.features import present_regions
-from .decoder import Decoded
-from .embeddings import VPUMMTEmbeddings, language_ids
-from .encoder import VPUMMTEncoderOutput
-from .fusion import PictureEmbedding
-from .layers import Memory, additive_mask, kept
+from .attention import additive_mask
+from .base import VPUMMTModule
+from .decoder import DecoderOutput, Decoding, RowMoves
+from .dropout import Dropout
+from .encoder import Encoder, Regions
 
 
-def _regions(config: VPUMMTConfig) -> int:
-    return sum(spec.count for spec in config.feature_specs) if config.uses_pictures else 0
+class RecurrentEncoder(Encoder):
+    """A bidirectional GRU. The picture's regions follow the words in its output, for the decoder to read.
 
-
-class Dropout(nn.Dropout):
-    """Repeatable in jobs that run side by side."""
-
-    def forward(self, input: Tensor) -> Tensor:
-        return input * kept(input, self.p) / (1 - self.p) if self.training else input
-
-
-class RecurrentEncoder(nn.Module):
-    """A bidirectional GRU. The picture's regions follow the words in its output, for the decoder to read."""
-
-    main_input_name = "input_ids"
-    gate = None
+    Args:
+        config: The model's settings.
+    """
 
     def __init__(self, config: VPUMMTConfig) -> None:
-        super().__init__()
-        self.config = config
-        self.embeddings = VPUMMTEmbeddings(config)
-        self.pictures = PictureEmbedding(config) if config.uses_pictures else None
+        super().__init__(config)
+        self.gate = None
         self.gru = nn.GRU(config.d_model, config.d_model // 2, batch_first=True, bidirectional=True)
         self.dropout = Dropout(config.dropout)
 
-    def forward(
-        self,
-        input_ids: Tensor,
-        attention_mask: Tensor | None = None,
-        pixel_features: Tensor | None = None,
-        pixel_boxes: Tensor | None = None,
-        pixel_mask: Tensor | None = None,
-        src_lang_ids: Tensor | None = None,
-        output_attentions: bool | None = False,
-        output_hidden_states: bool | None = False,
-        output_alignment_loss: bool = False,
-        return_dict: bool = True,
-    ) -> VPUMMTEncoderOutput:
-        mask = input_ids != self.config.pad_token_id if attention_mask is None else attention_mask.bool()
-        embedded = self.dropout(self.embeddings(input_ids, language_ids(src_lang_ids, input_ids, default=0)))
-        packed = pack_padded_sequence(embedded, mask.sum(1).cpu(), batch_first=True, enforce_sorted=False)
-        words = pad_packed_sequence(self.gru(packed)[0], batch_first=True, total_length=mask.shape[1])[0]
-        regions = words.new_zeros(len(words), _regions(self.config), words.shape[2])
-        present = present_regions(regions)
-        if self.pictures is not None and pixel_features is not None:
-            regions = self.pictures(pixel_features, pixel_boxes).to(words.dtype)
-            present = present_regions(pixel_features) if pixel_mask is None else pixel_mask.bool()
-        states = torch.cat([words, regions * present[..., None]], dim=1)
-        return VPUMMTEncoderOutput(self.dropout(states), torch.cat([mask, present], dim=1))
+    def _encode(self, hidden: Tensor, mask: Tensor, regions: Regions | None, **wanted: Any) -> dict[str, Tensor]:
+        mask, order = mask.sort(dim=1, descending=True, stable=True)  # A GRU needs its padding on the right.
+        hidden = self.dropout(hidden.take_along_dim(order[..., None], dim=1))
+        packed = pack_padded_sequence(hidden, mask.sum(1).cpu(), batch_first=True, enforce_sorted=False)
+        words, _ = pad_packed_sequence(self.gru(packed)[0], batch_first=True, total_length=mask.shape[1])
+        if regions is None:
+            region_mask = mask.new_zeros(len(mask), _count_regions(self.config))
+            pictures = words.new_zeros(*region_mask.shape, words.shape[2])
+        else:
+            region_mask = regions.mask
+            pictures = regions.rows.put(regions.states.to(words.dtype)) * region_mask[..., None]
+        return {
+            "last_hidden_state": self.dropout(torch.cat([words, pictures], dim=1)),
+            "attention_mask": torch.cat([mask, region_mask], dim=1),
+        }
+
+
+class Attendable(NamedTuple):
+    """Words or regions, ready for `AdditiveAttention`."""
+
+    keys: Tensor  # [rows, length, dim]
+    values: Tensor  # [rows, length, dim]
+    mask: Tensor  # [rows, length]
 
 
 class AdditiveAttention(nn.Module):
+    """Bahdanau's attention.
+
+    Args:
+        width: Of the states.
+    """
+
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.query, self.key, self.score = nn.Linear(width, width), nn.Linear(width, width), nn.Linear(width, 1)
+        self.query = nn.Linear(width, width)
+        self.key = nn.Linear(width, width)
+        self.score = nn.Linear(width, 1)
 
-    def forward(self, state: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:
-        scores = self.score((self.query(state)[:, None] + keys).tanh())[..., 0]
-        return ((scores + additive_mask(mask, scores.dtype)).softmax(-1)[:, None] @ values)[:, 0]
+    def forward(self, state: Tensor, source: Attendable) -> Tensor:
+        """The context of each state.
+
+        Args:
+            state: [rows * beams, dim].
+            source: What each row attends to.
+        """
+        queries = self.query(state).unflatten(0, (len(source.keys), -1))  # [rows, beams, dim]
+        scores = self.score((queries[:, :, None] + source.keys[:, None]).tanh())[..., 0]
+        weights = (scores + additive_mask(source.mask[:, None], scores.dtype)).softmax(-1)
+        return (weights @ source.values).flatten(0, 1)
 
 
-class RecurrentDecoder(nn.Module):
-    """A conditional GRU. IMG_D starts it from the picture; DAD attends to the regions too, through a gate."""
+class RecurrentDecoder(VPUMMTModule):
+    """A conditional GRU. IMG_D starts it from the picture; DAD attends to the regions too, through a gate.
+
+    Args:
+        config: The model's settings.
+    """
 
     def __init__(self, config: VPUMMTConfig) -> None:
-        super().__init__()
-        width, self.regions = config.d_model, _regions(config)
+        super().__init__(config)
+        width = config.d_model
+        self.regions = _count_regions(config)
         is_doubly_attentive = self.regions > 0 and config.baseline == "dad"
+        contexts = 2 if is_doubly_attentive else 1
         self.start = nn.Linear(width, width)
         self.picture_start = nn.Linear(width, width, bias=False) if self.regions and not is_doubly_attentive else None
         self.proposal = nn.GRUCell(width, width)
         self.word_attention = AdditiveAttention(width)
         self.region_attention = AdditiveAttention(width) if is_doubly_attentive else None
         self.region_gate = nn.Linear(width, 1) if is_doubly_attentive else None
-        self.update = nn.GRUCell((1 + is_doubly_attentive) * width, width)
-        self.output = nn.Linear((3 + is_doubly_attentive) * width, width)
+        self.update = nn.GRUCell(contexts * width, width)
+        self.output = nn.Linear((2 + contexts) * width, width)
         self.dropout = Dropout(config.dropout)
 
     def forward(
-        self, embedded: Tensor, mask: Any, memory: Memory, cache: EncoderDecoderCache | None = None, **unused: Any
-    ) -> Decoded:
-        cut = [memory.states.shape[1] - self.regions]
-        (words, regions), (word_mask, region_mask) = (x.tensor_split(cut, 1) for x in (memory.states, memory.present))
-        if cache is not None and cache.get_seq_length():
-            state = cache.self_attention_cache.layers[0].keys[:, 0, -1]
-        else:
-            state = self.start(_mean(words, word_mask))
-            state = (state + self.picture_start(_mean(regions, region_mask)) if self.picture_start else state).tanh()
-        word_keys = self.word_attention.key(words)
-        region_keys = self.region_attention.key(regions) if self.region_attention else None
+        self,
+        embedded: Tensor,
+        attention_mask: Tensor | None,
+        encoded: Any,
+        cache: EncoderDecoderCache | None = None,
+        **unused: Any,
+    ) -> DecoderOutput:
+        """The arguments are those of `VPUMMTDecoder.forward`."""
+        state, sources = self._read(encoded)
+        past = 0 if cache is None else int(cache.get_seq_length())
+        if cache is not None and past:
+            state = cache.self_attention_cache.layers[0].keys[:, 0, past - 1]
         steps = []
-        for word in self.dropout(embedded).unbind(1):
-            proposal = self.proposal(word, state)
-            contexts = [self.word_attention(proposal, word_keys, words, word_mask)]
-            if self.region_attention and self.region_gate:
-                seen = self.region_attention(proposal, region_keys, regions, region_mask)
-                contexts.append(self.region_gate(state).sigmoid() * seen)
-            state = self.update(torch.cat(contexts, dim=1), proposal)
-            steps.append(torch.cat([state, word, *contexts], dim=1))
+        for position, word in enumerate(self.dropout(embedded).unbind(1), past):
+            new_state, readout = self._advance(word, state, sources)
+            if attention_mask is not None and attention_mask.ndim == 2:
+                new_state = new_state.where(attention_mask[:, position, None].bool(), state)
+            state = new_state
+            steps.append(readout)
             if cache is not None:  # Stored as keys, so that beam search reorders them.
                 cache.self_attention_cache.update(state[:, None, None], state[:, None, None], 0)
-        return Decoded(self.dropout(self.output(torch.stack(steps, 1)).tanh()))
+        return DecoderOutput(self.dropout(self.output(torch.stack(steps, 1)).tanh()))
+
+    def start_search(self, encoded: Any, room: int) -> Decoding:
+        """The arguments are those of `VPUMMTDecoder.start_search`."""
+        return _RecurrentDecoding(self, encoded)
+
+    def _read(self, encoded: Any) -> tuple[Tensor, list[Attendable]]:
+        """The first state, and what each attention reads."""
+        cut = [encoded.last_hidden_state.shape[1] - self.regions]
+        words, regions = encoded.last_hidden_state.tensor_split(cut, dim=1)
+        word_mask, region_mask = encoded.attention_mask.tensor_split(cut, dim=1)
+        state = self.start(_mean(words, word_mask))
+        if self.picture_start:
+            state = state + self.picture_start(_mean(regions, region_mask))
+        sources = [Attendable(self.word_attention.key(words), words, word_mask)]
+        if self.region_attention:
+            sources.append(Attendable(self.region_attention.key(regions), regions, region_mask))
+        return state.tanh(), sources
+
+    def _advance(self, word: Tensor, state: Tensor, sources: list[Attendable]) -> tuple[Tensor, Tensor]:
+        """The next state, and the input of `output`."""
+        proposal = self.proposal(word, state)
+        contexts = [self.word_attention(proposal, sources[0])]
+        if self.region_attention and self.region_gate:
+            contexts.append(self.region_gate(state).sigmoid() * self.region_attention(proposal, sources[1]))
+        state = self.update(torch.cat(contexts, dim=1), proposal)
+        return state, torch.cat([state, word, *contexts], dim=1)
+
+
+class _RecurrentDecoding:
+    def __init__(self, decoder: RecurrentDecoder, encoded: Any) -> None:
+        self.decoder = decoder
+        state, self.sources = decoder._read(encoded)
+        self.states = state[:, None]  # [rows, beams, dim]
+
+    def step(self, embedded: Tensor, ancestors: Tensor | None) -> Tensor:
+        rows, beams, _ = embedded.shape
+        states = self.states
+        if ancestors is not None and ancestors.shape[2] > beams:
+            is_parent = ancestors[:, :, -beams - states.shape[1] : -beams]
+            states = is_parent.to(states.dtype) @ states
+        states, readout = self.decoder._advance(embedded.flatten(0, 1), states.flatten(0, 1), self.sources)
+        self.states = states.view(rows, beams, -1)
+        return self.decoder.output(readout).tanh().view(rows, beams, -1)
+
+    def drop_rows(self, moves: RowMoves) -> None:
+        self.states = self.states[moves.kept]
+        self.sources = [Attendable(*(part[moves.kept] for part in source)) for source in self.sources]
+
+
+def _count_regions(config: VPUMMTConfig) -> int:
+    return sum(spec.count for spec in config.feature_specs) if config.uses_pictures else 0
 
 
 def _mean(states: Tensor, mask: Tensor) -> Tensor:

@@ -4,73 +4,81 @@ They agree with the stock searches of `generate`, but drop finished rows, score 
 vocabulary and never copy the cache between beams.
 """
 
+import math
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
-from transformers import LogitsProcessor
 
 from ..runtime.randomness import generator
-from .cache import preallocated_cache
-from .layers import Memory
+from .decoder import RowMoves
+from .rules import NumberPush
 
 NEVER = -1e9
-BLOCK = 64
+BLOCK = 64  # scores whose maximum is taken at once
 CACHED_LOGITS = 2**21  # On a CPU, more at a time would fall out of the cache.
 SAMPLED_FROM = 4  # likeliest tokens
-
-
-class NumberPush(LogitsProcessor):
-    """Makes a number likelier to start, but not to go on. The fast searches take it, as well as the stock ones."""
-
-    def __init__(self, is_digit: Tensor, push: float) -> None:
-        self.is_digit, self.push = is_digit, push
-
-    def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
-        return scores + self.bonus(input_ids[:, -1], slice(None))
-
-    def bonus(self, last: Tensor, tokens: Tensor | slice) -> Tensor:
-        is_digit = self.is_digit.to(last.device)
-        return (self.push * ~is_digit[last][..., None]) * is_digit[tokens].float()
+USUAL_LENGTH = 32  # tokens that the cache has room for at first
+WORTH_DROPPING = 0.8  # the largest share of rows left at which it pays
+STEPS_BETWEEN_CHECKS = 4  # on an accelerator, which stalls when it is asked for the open rows
 
 
 class Stepper:
     """Runs the decoder one position at a time on the rows that are still open.
 
-    A sentence's beams enter as one short sequence, so they share its memory; a mask shows each its own ancestors.
+    Args:
+        model: The translator.
+        encoded: Its encoder's output.
+        lang_ids: [batch]: the languages to write.
+        limits: [batch]: the most tokens of each row.
+        min_length: The number of tokens before a row may end.
+        beams: For each row.
     """
 
     def __init__(self, model: Any, encoded: Any, lang_ids: Tensor, limits: Tensor, min_length: int, beams: int) -> None:
-        self.decoder, self.embeddings = model.decoder, model.encoder.embeddings
-        self.memory = Memory(encoded.last_hidden_state, encoded.attention_mask)
-        self.lang_ids, self.limits, self.min_length = lang_ids, limits, min_length
-        self.rows, self.position, self.longest = torch.arange(len(limits), device=limits.device), 0, int(limits.max())
-        self.cache = preallocated_cache(len(self.decoder.layers), room=beams * min(self.longest, 32))
+        self.embeddings = model.encoder.embeddings
+        self.lang_ids = lang_ids
+        self.limits = limits.clamp(max=model.config.max_position_embeddings)
+        self.longest = int(self.limits.max())
+        self.min_length = min_length
+        self.rows = torch.arange(len(limits), device=limits.device)  # of the batch
+        self.position = 0
+        self.decoding = model.decoder.start_search(encoded, room=beams * min(self.longest, USUAL_LENGTH))
 
-        self.eos_id, self.pad_id = model.generation_config.eos_token_id, model.generation_config.pad_token_id
-        self.tokens, self.output_layer = torch.arange(model.config.vocab_size, device=limits.device), None
-        if len(languages := lang_ids.unique().tolist()) == 1:
+        languages = lang_ids.unique().tolist()
+        if len(languages) == 1:
             self.tokens, self.output_layer = self.embeddings.output_layer(*languages)
+        else:
+            self.tokens = torch.arange(model.config.vocab_size, device=limits.device)
+            self.output_layer = None
+        self.eos_id = model.generation_config.eos_token_id
+        self.pad_id = model.generation_config.pad_token_id
         self.eos_index = int((self.tokens < self.eos_id).sum())
-        self.bias: Tensor | None = None
+        self.bias: Tensor | None = None  # added to the logits of `tokens`
         self.pushes: list[NumberPush] = []
 
     def step(
-        self, input_ids: Tensor, count: int, mask: Tensor | None = None, scores: Tensor | None = None
+        self, last: Tensor, count: int, ancestors: Tensor | None = None, scores: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
-        """From the last tokens, [rows, beams], the values and places of each row's best `count` of beams x `tokens`.
+        """The values and the places, [rows, count], of each row's best continuations among beams x `tokens`.
 
-        Values are logits or, given the beams' `scores` so far, total log-probabilities.
+        Args:
+            last: [rows, beams]: the last tokens.
+            count: How many continuations.
+            ancestors: As `Decoding.step` takes them.
+            scores: [rows, beams]: log-probabilities so far. With these, values are totals; without, logits.
         """
-        embedded = self.embeddings(input_ids, self.lang_ids, start=self.position, are_beams=True)
-        hidden = self.decoder(embedded, mask, self.memory, self.cache).last_hidden_state
+        position = slice(self.position, self.position + 1)
+        hidden = self.decoding.step(self.embeddings(self.embeddings.tokens(last), self.lang_ids, position), ancestors)
         self.position += 1
-        size = max(1, CACHED_LOGITS // (hidden.shape[1] * len(self.tokens))) if hidden.is_cpu else len(hidden)
-        parts = [
-            self._best(input_ids, hidden, slice(at, at + size), count, scores) for at in range(0, len(hidden), size)
-        ]
-        return parts[0] if len(parts) == 1 else (torch.cat([p[0] for p in parts]), torch.cat([p[1] for p in parts]))
+        rows, beams = last.shape
+        size = max(1, CACHED_LOGITS // (beams * len(self.tokens))) if hidden.is_cpu else rows
+        parts = [self._best(last, hidden, slice(start, start + size), count, scores) for start in range(0, rows, size)]
+        if len(parts) == 1:
+            return parts[0]
+        values, places = zip(*parts, strict=True)
+        return torch.cat(values), torch.cat(places)
 
     def _best(
         self, last: Tensor, hidden: Tensor, rows: slice, count: int, scores: Tensor | None
@@ -90,70 +98,104 @@ class Stepper:
         return _top(logits.flatten(1), count)
 
     def drop_finished(self, is_open: Tensor, *state: Tensor) -> list[Tensor] | None:
-        """`is_open` and `state` for the rows that go on, or None when none does. Waits until dropping pays."""
-        if is_open.is_cuda and self.position % 4 and self.position < self.longest:
-            return [is_open, *state]  # Asking would stall the device.
+        """`is_open` and `state` for the rows that go on, or None when none does. Waits until dropping pays.
+
+        Args:
+            is_open: [rows].
+            state: The search's own tensors, [rows, ...].
+        """
+        if not is_open.is_cpu and self.position % STEPS_BETWEEN_CHECKS and self.position < self.longest:
+            return [is_open, *state]
         count = int(is_open.sum())
         if not count:
             return None
-        size = 1 << (count - 1).bit_length() if count < 8 else -(-count // 8) * 8
-        if size > 0.8 * len(is_open):
+        size = _bucket_size(count)
+        if size > WORTH_DROPPING * len(is_open):
             return [is_open, *state]
-        moved = size + is_open[size:].nonzero()[:, 0]  # into the places of finished rows; the others stay
+        moved = size + is_open[size:].nonzero()[:, 0]
         places = (~is_open[:size]).nonzero()[: len(moved), 0]
-        for layer in self.cache.self_attention_cache.layers + self.cache.cross_attention_cache.layers:
-            layer.shrink(size, moved, places)
         kept = torch.arange(size, device=moved.device).index_copy_(0, places, moved)
-        self.rows, self.lang_ids, self.limits = self.rows[kept], self.lang_ids[kept], self.limits[kept]
-        self.memory.mask = self.memory.mask[kept]
+        self.decoding.drop_rows(RowMoves(kept, moved, places))
+        self.rows = self.rows[kept]
+        self.lang_ids = self.lang_ids[kept]
+        self.limits = self.limits[kept]
         return [tensor[kept] for tensor in (is_open, *state)]
 
 
 def greedy_search(stepper: Stepper, start: Tensor, temperature: float = 0.0) -> Tensor:
-    """From `start`, [batch, 1], to [batch, length]. A temperature samples."""
+    """One sequence for each row, [batch, length].
+
+    Args:
+        stepper: A new one.
+        start: [batch, 1]: the first token.
+        temperature: Above zero, each token is sampled from the likeliest few.
+    """
     output = F.pad(start, (0, stepper.longest), value=stepper.pad_id)
     state: list[Tensor] | None = [torch.ones_like(stepper.rows, dtype=torch.bool), start[:, 0]]
     while state:
         is_open, last = state
         logits, choices = stepper.step(last[:, None], SAMPLED_FROM if temperature else 1)
         if temperature:
-            choices = choices.gather(1, (logits / temperature).softmax(-1).multinomial(1, generator=generator.get()))
+            drawn = (logits / temperature).softmax(-1).multinomial(1, generator=generator.get())
+            choices = choices.gather(1, drawn)
         last = stepper.tokens[choices[:, 0]]
         output[stepper.rows, stepper.position] = last.where(is_open, stepper.pad_id)
-        state = stepper.drop_finished(is_open & (last != stepper.eos_id) & (stepper.position < stepper.limits), last)
+        is_open = is_open & (last != stepper.eos_id) & (stepper.position < stepper.limits)
+        state = stepper.drop_finished(is_open, last)
     return _trim(output, stepper.pad_id)
 
 
 def beam_search(
     stepper: Stepper, start: Tensor, num_beams: int, length_penalty: float, num_return_sequences: int
 ) -> Tensor:
-    """From `start`, [batch, 1], to the best sequences of each row, [batch * num_return_sequences, length]."""
-    batch, beams, device = len(start), num_beams, start.device
+    """The best sequences of each row, [batch * num_return_sequences, length].
+
+    Args:
+        stepper: A new one.
+        start: [batch, 1]: the first token.
+        num_beams: The open sequences of each row.
+        length_penalty: A sequence's score is its log-probability over its length to this power.
+        num_return_sequences: For each row.
+    """
+    batch = len(start)
+    device = start.device
     sequences = F.pad(start, (0, stepper.longest), value=stepper.pad_id)[:, None]  # [rows, open beams, length]
-    finished, finished_scores = sequences.repeat(1, beams, 1), torch.full((batch, beams), NEVER, device=device)
-    scores, is_open = torch.zeros(batch, 1, device=device), torch.ones(batch, dtype=torch.bool, device=device)
-    state: list[Tensor] | None = [is_open, sequences, scores, is_open.new_zeros(batch, 1, 0)]
+    scores = torch.zeros(batch, 1, device=device)
+    is_open = torch.ones(batch, dtype=torch.bool, device=device)
+    ancestors = is_open.new_zeros(batch, 1, 0)  # [rows, open beams, entries of the cache]
+    finished = sequences.repeat(1, num_beams, 1)
+    finished_scores = torch.full((batch, num_beams), NEVER, device=device)
+    state: list[Tensor] | None = [is_open, sequences, scores, ancestors]
     while state:
         is_open, sequences, scores, ancestors = state
         itself = torch.eye(scores.shape[1], dtype=torch.bool, device=device).expand(len(scores), -1, -1)
-        ancestors = torch.cat([ancestors, itself], dim=2)  # [rows, beams, cached entries]
-        scores, choices = stepper.step(sequences[:, :, stepper.position], 2 * beams, ancestors[:, None], scores)
-        width, length, rows = len(stepper.tokens), stepper.position, stepper.rows
-        parents, tokens = choices // width, stepper.tokens[choices % width]
+        ancestors = torch.cat([ancestors, itself], dim=2)
+        # Twice as many as needed, since up to half of them may end.
+        scores, choices = stepper.step(sequences[:, :, stepper.position], 2 * num_beams, ancestors, scores)
+        length = stepper.position
+        parents = choices // len(stepper.tokens)
+        tokens = stepper.tokens[choices % len(stepper.tokens)]
         sequences = _pick(sequences, parents)
         sequences[:, :, length] = tokens
         ends = (tokens == stepper.eos_id) | (length >= stepper.limits[:, None])
 
+        rows = stepper.rows
         normaliser = length**length_penalty
-        fresh = (scores / normaliser).where(ends & is_open[:, None], NEVER)[:, :beams]
-        finished_scores[rows], best = torch.cat([finished_scores[rows], fresh], dim=1).topk(beams)
-        finished[rows] = _pick(torch.cat([finished[rows], sequences[:, :beams]], dim=1), best)
+        just_finished = (scores / normaliser).where(ends & is_open[:, None], NEVER)[:, :num_beams]
+        finished_scores[rows], best = torch.cat([finished_scores[rows], just_finished], dim=1).topk(num_beams)
+        finished[rows] = _pick(torch.cat([finished[rows], sequences[:, :num_beams]], dim=1), best)
 
-        scores, best = _top(scores.masked_fill(ends, NEVER), beams)
-        is_open = is_open & (length < stepper.limits) & (scores[:, 0] / normaliser > finished_scores[rows, -1])
+        scores, best = _top(scores.masked_fill(ends, NEVER), num_beams)
+        can_improve = scores[:, 0] / normaliser > finished_scores[rows, -1]
+        is_open = is_open & (length < stepper.limits) & can_improve
         ancestors = _pick(ancestors, parents.gather(1, best))
         state = stepper.drop_finished(is_open, _pick(sequences, best), scores, ancestors)
     return _trim(finished[:, :num_return_sequences].flatten(0, 1), stepper.pad_id)
+
+
+def _bucket_size(count: int) -> int:
+    """Rounded up to 1, 2, 4 or a multiple of 8, since CPU kernels are compiled for each shape."""
+    return next((size for size in (1, 2, 4) if count <= size), 8 * math.ceil(count / 8))
 
 
 def _top(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
@@ -173,9 +215,11 @@ def _top(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
 
 
 def _pick(per_beam: Tensor, beams: Tensor) -> Tensor:
+    """From [rows, beams, width], each row's chosen `beams`."""
     firsts = per_beam.shape[1] * torch.arange(len(beams), device=beams.device)[:, None]
     return per_beam.flatten(0, 1).index_select(0, (firsts + beams).flatten()).view(*beams.shape, -1)
 
 
 def _trim(sequences: Tensor, pad_id: int) -> Tensor:
-    return sequences[:, : int((sequences != pad_id).any(0).nonzero().max()) + 1]
+    last_column = int((sequences != pad_id).any(0).nonzero().max())
+    return sequences[:, : last_column + 1]

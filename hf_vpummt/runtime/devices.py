@@ -6,6 +6,7 @@ import platform
 import torch
 
 from ..errors import InputError
+from .int8 import int8_works
 
 M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_THRESHOLD = -1, -2, -3  # from malloc.h
 
@@ -27,12 +28,21 @@ def choose_device(name: str | torch.device | None = None) -> torch.device:
 
 
 def has_int8(device: torch.device | str) -> bool:
+    """Whether products in int8 work there: on an x86 CPU with AVX2, if this torch has the operators.
+
+    Args:
+        device: Where to compute.
+    """
     is_x86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
-    return torch.device(device).type == "cpu" and is_x86 and torch.backends.mkldnn.is_available()
+    return torch.device(device).type == "cpu" and is_x86 and torch.backends.mkldnn.is_available() and int8_works()
 
 
 def fast_dtype(device: torch.device | str) -> torch.dtype:
-    """bfloat16 where the hardware has instructions for it. Emulated, it is slower than float32."""
+    """bfloat16 where the hardware has instructions for it. Emulated, it is slower than float32.
+
+    Args:
+        device: Where to compute.
+    """
     match torch.device(device).type:
         case "cuda":
             native = torch.cuda.is_bf16_supported(including_emulation=False)

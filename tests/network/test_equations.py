@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 import torch
 
-from hf_vpummt import VPUMMTForPreTraining
+from hf_vpummt import VPUMMTConfig, VPUMMTForPreTraining
+from hf_vpummt.network.dropout import add_dropped
 from hf_vpummt.network.fusion import Gate, alignment_loss, attend_to_picture
-from hf_vpummt.network.layers import add_dropped
 
+pytestmark = pytest.mark.filterwarnings("ignore:The source of row")  # Random ids are in no language.
 IDS = torch.tensor([[5, 6, 7, 8, 2], [9, 10, 2, 1, 1]])
 
 
@@ -30,9 +31,11 @@ def test_equation_1_encodes_regions_with_the_words(random_model):
 @torch.no_grad()
 def test_equations_2_to_4_attend_and_gate():
     torch.manual_seed(0)
-    encoded, regions, gate = torch.randn(1, 4, 6), torch.randn(1, 3, 6), Gate(6)
-    attended, _ = attend_to_picture(encoded, regions, torch.tensor([[True, True, False]]))
-    fused, _ = gate(encoded, attended)
+    encoded, regions = torch.randn(1, 4, 6), torch.randn(1, 3, 6)
+    region_mask = torch.tensor([[True, True, False]])
+    gate = Gate(VPUMMTConfig(d_model=6))
+    attended, _ = attend_to_picture(encoded, regions, region_mask)
+    fused, _ = gate(encoded, attended, regions, region_mask)
     present = regions[0, :2].numpy()
     for place, word in enumerate(encoded[0].numpy()):
         seen = softmax(np.array([word @ region / math.sqrt(6) for region in present])) @ present
@@ -80,3 +83,26 @@ def test_dropout_keeps_its_rate_and_the_mean():
     dropped = add_dropped(torch.zeros(100_001), torch.ones(100_001), 0.3)
     assert float((dropped == 0).float().mean()) == pytest.approx(0.3, abs=0.01)
     assert float(dropped.mean()) == pytest.approx(1, abs=0.01)
+
+
+@torch.no_grad()
+@pytest.mark.parametrize("output_logits", [True, False])
+def test_equation_17_as_training_uses_it(talker, inputs, output_logits):
+    """With weights on rows, smoothed labels, a sampled softmax and each language's own vocabulary."""
+    model = talker(alignment_weight=0.3)
+    labels = torch.randint(15, 30, (12, 8)).masked_fill(torch.arange(8) > torch.arange(12)[:, None] % 4, -100)
+    weights = torch.rand(12)
+    chances = torch.cat([torch.full((15,), 0.5), torch.ones(15), torch.zeros(10)])
+    logits = model(**inputs, labels=labels).logits.numpy()
+    expected = np.zeros(12)
+    for row, place in (labels != -100).nonzero().tolist():
+        writable = model.encoder.embeddings.vocabularies[inputs["tgt_lang_ids"][row]]
+        tokens = [token for token in range(40) if writable[token] and chances[token]]
+        costs = -np.log(softmax(logits[row, place, tokens] - np.log(chances[tokens].numpy())))
+        expected[row] += 0.9 * costs[tokens.index(labels[row, place])] + 0.1 * costs.mean()
+    options = {"row_weights": weights, "label_smoothing": 0.1, "token_chances": chances, "num_items_in_batch": 7}
+    output = model(**inputs, labels=labels, output_logits=output_logits, **options)
+    np.testing.assert_allclose(output.row_losses, expected, rtol=1e-4)
+    assert float(output.loss) == pytest.approx(
+        weights.numpy() @ expected / 7 + 0.3 * output.alignment_loss.item(), rel=1e-4
+    )

@@ -4,36 +4,11 @@ from transformers import SuppressTokensLogitsProcessor
 
 from hf_vpummt import InputError, VPUMMTConfig, VPUMMTForConditionalGeneration, VPUMMTForPreTraining
 from hf_vpummt.network import search
-from hf_vpummt.network.search import NumberPush, _top
+from hf_vpummt.network.rules import NumberPush
+from hf_vpummt.network.search import _top
 
+pytestmark = pytest.mark.filterwarnings("ignore:The source of row")  # Random ids are in no language.
 VARIANTS = [{}, {"use_gate": False}, {"use_concatenation": False}, {"baseline": "img_d"}, {"baseline": "dad"}]
-
-
-@pytest.fixture
-def inputs():
-    """Twelve padded rows in both directions, each with its own picture or with none."""
-    lots = torch.Generator().manual_seed(1)
-    ids = torch.randint(5, 40, (12, 9), generator=lots)
-    ids[torch.arange(9) >= torch.randint(2, 10, (12, 1), generator=lots)] = 1
-    pictures = torch.randn(12, 3, 8, generator=lots)
-    pictures[::3] = 0
-    langs = torch.arange(12) % 2
-    return {"input_ids": ids, "pixel_features": pictures, "src_lang_ids": langs, "tgt_lang_ids": 1 - langs}
-
-
-@pytest.fixture
-def talker(random_model):
-    """Its rows end at different lengths, and each language has tokens of its own."""
-
-    def build(**settings):
-        model = random_model(**settings)
-        embeddings = model.encoder.embeddings
-        embeddings.output_bias.data[:, 2] = 0.3
-        embeddings.positions.weight.data *= 5
-        embeddings.vocabularies[:, :2] = embeddings.vocabularies[0, 5:10] = embeddings.vocabularies[1, 10:15] = False
-        return model
-
-    return build
 
 
 def unpadded(ids):
