@@ -88,7 +88,8 @@ class VPUMMTProcessor(FromInstalledPackage, ProcessorMixin):
         if src_lang is None and tgt_lang is None:
             src_lang = getattr(self.tokenizer, "src_lang", None)
             tgt_lang = getattr(self.tokenizer, "tgt_lang", None)
-        inputs |= direction_ids(self.languages, src_lang, tgt_lang, len(texts))
+        if src_lang is not None or tgt_lang is not None:
+            inputs |= direction_ids(self.languages, src_lang, tgt_lang, len(texts))
         if text_target is not None:
             inputs["labels"] = self._labels(_as_list(text_target), padding=padding, **tokenizer_kwargs)
 
