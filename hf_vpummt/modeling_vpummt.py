@@ -12,6 +12,7 @@ from transformers import AutoModel, AutoModelForPreTraining, AutoModelForSeq2Seq
 from transformers.modeling_outputs import Seq2SeqLMOutput
 from transformers.utils import GENERATION_CONFIG_NAME, ModelOutput, can_return_tuple
 
+from .auto import ModelFromInstalledPackage
 from .configuration_vpummt import VPUMMTConfig
 from .errors import InputError, check_intact, naming_damaged_files, saved_files
 from .network.base import VPUMMTModule
@@ -55,7 +56,7 @@ class VPUMMTPreTrainingOutput(ModelOutput):
     alignment_loss: Tensor | None = None
 
 
-class VPUMMTPreTrainedModel(VPUMMTModule, LanguageDetectionMixin):
+class VPUMMTPreTrainedModel(ModelFromInstalledPackage, VPUMMTModule, LanguageDetectionMixin):
     """What the translator and the model for pre-training share: loading, saving and the table of words."""
 
     encoder: Encoder
@@ -71,29 +72,6 @@ class VPUMMTPreTrainedModel(VPUMMTModule, LanguageDetectionMixin):
             if path.name == GENERATION_CONFIG_NAME:  # The library takes a damaged one for none.
                 check_intact(path)
         return model
-
-    @classmethod
-    def register_for_auto_class(cls, auto_class: Any = None) -> None:
-        """See `FromInstalledPackage`."""
-
-    def save_pretrained(
-        self, save_directory: str | Path, *args: Any, push_to_hub: bool = False, **options: Any
-    ) -> None:
-        """A push goes through `push_to_hub`, as the stock one would make a public repository with no processor."""
-        names = options.keys() & {"repo_id", "processor", "private", "token", "commit_message", "create_pr"}
-        for_hub = {name: options.pop(name) for name in names}
-        super().save_pretrained(save_directory, *args, **options)
-        if push_to_hub:
-            self.push_to_hub(**{"repo_id": Path(save_directory).name} | for_hub)
-
-    def push_to_hub(self, repo_id: str, processor: Any = None, **options: Any) -> str:
-        """Upload the model with its card and its processor, by default the one that it was loaded with."""
-        from .hub.publishing import publish
-        from .processing_vpummt import VPUMMTProcessor
-
-        if processor is None and not self.name_or_path:
-            raise InputError("This model was not loaded from a folder. Pass its processor, as processor=.")
-        return publish(self, processor or VPUMMTProcessor.from_pretrained(self.name_or_path), repo_id, **options)
 
     def get_input_embeddings(self) -> nn.Embedding:
         return self.encoder.embeddings.tokens
