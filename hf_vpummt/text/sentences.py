@@ -3,18 +3,24 @@
 from collections.abc import Callable, Iterator, Sequence
 
 import regex
+import sentencex
 
-# A full stop ends no sentence after a short capitalised word, such as "Mrs.", or before a lower-case one.
-_SENTENCE_END = regex.compile(
-    r"""(?<=(?:(?<!\b\p{Lu}\p{Ll}{0,2}|\b\p{L})\.|[!?؟۔।])["'”’»)]*) (?=\P{Ll})"""
-    r"|(?<=[。！？][”』」）]*+) ?(?![”』」）。！？]|$)"
-)
+# The library leaves out the stops of some scripts, such as Khmer's. Unicode does not call Tibetan's shad a stop.
+_AFTER_OTHER_STOP = regex.compile(r"(?<=[[\p{STerm}\u0f0d]--[.!?]] )", regex.VERSION1)
 _CUTS = [regex.compile(pattern) for pattern in (r"[,;:،؛] |[，、；：]", " ", r"\X")]  # from the best to the worst
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}。！？，、]$")
 
 
-def split_sentences(line: str) -> list[str]:
-    return [sentence for sentence in _SENTENCE_END.split(line) if sentence]
+def split_sentences(line: str, language: str | None = None) -> list[str]:
+    """The sentences of a line.
+
+    Args:
+        line: Text with no line break.
+        language: Its code, which chooses the abbreviations that end no sentence.
+    """
+    segments = sentencex.segment(language or "en", line)
+    sentences = (sentence.strip() for segment in segments for sentence in _AFTER_OTHER_STOP.split(segment))
+    return [sentence for sentence in sentences if sentence]
 
 
 def split_until(fits: Callable[[str], bool], sentence: str) -> Iterator[str]:

@@ -1,9 +1,11 @@
 """Translate any amount of text. The command, the pipeline, the page and evaluation all come here."""
 
+import logging
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice, repeat
+from itertools import repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,21 +13,23 @@ import torch
 from torch import Tensor
 from transformers import LogitsProcessorList
 
-from ..data.readers.lines import MAX_LINE_CHARACTERS
+from ..data.batching import Sentences
 from ..errors import InputError
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
-from ..network.quantization import quantize
 from ..network.search import NumberPush
 from ..processing_vpummt import VPUMMTProcessor
-from ..runtime.devices import choose_device, fast_dtype, has_int8
 from ..text.cleaning import clean_text
-from ..text.directions import direction_ids
+from ..text.directions import Codes, direction_ids
 from ..text.sentences import join_sentences, split_sentences, split_until
 from ..vision.features import Picture
 from .batches import Inference
 from .copying import count_numbers, mend_copies
+from .loading import check_model, load_for_translating  # noqa: F401
+from .streaming import CHUNK_LINES, Request, in_chunks, read_requests
 
-CHUNK_LINES = 2048  # are read, sorted by length and translated at a time
+logger = logging.getLogger(__name__)
+
+DETECTED_FROM = 200  # characters of a text
 LONGEST_SENTENCE = 64  # tokens
 DOUBTFUL = 0.03
 NUMBER_PUSHES, SECOND_BEAMS = (2.0, 4.0), 6  # for the searches after a lost number
@@ -51,30 +55,25 @@ class Look(NamedTuple):
 
 class Translator:
     def __init__(self, model: VPUMMTForConditionalGeneration, processor: VPUMMTProcessor) -> None:
-        self.model, self.processor, self.tokenizer = model.eval(), processor, processor.tokenizer
+        self.model = model.eval()
+        self.processor = processor.to(model.device)
+        self.tokenizer = processor.tokenizer
 
     @classmethod
     def from_pretrained(
         cls, path: str | Path, device: str | torch.device | None = None, dtype: Any = None
     ) -> "Translator":
         """By default, on the best device and in the precision that is fastest there. `dtype` may be "int8"."""
-        path, device = check_model(path), choose_device(device)
-        if dtype is None:
-            dtype = "int8" if fast_dtype(device) == torch.float and has_int8(device) else fast_dtype(device)
-        is_int8 = dtype in ("int8", torch.int8)
-        if is_int8 and not has_int8(device):
-            raise InputError("int8 needs an x86 CPU with AVX2 as the device; leave out the dtype")
-        model = VPUMMTForConditionalGeneration.from_pretrained(path, dtype=torch.float if is_int8 else dtype)
-        return cls(quantize(model) if is_int8 else model.to(device), VPUMMTProcessor.from_pretrained(path))
+        return cls(*load_for_translating(path, device, dtype))
 
     def translate(
         self,
         texts: Iterable[str],
-        src_lang: str | None = None,
-        tgt_lang: str | None = None,
+        src_lang: Codes = None,
+        tgt_lang: Codes = None,
         images: Iterable[Any] | None = None,
         confidence: bool = False,
-        chunk_lines: int = CHUNK_LINES,
+        chunk_lines: int | Iterable[int] = CHUNK_LINES,
         **generate_kwargs: Any,
     ) -> Iterator[Translation]:
         """One translation for each text, in order, blank for blank. `images` are as the processor takes them.
@@ -82,13 +81,17 @@ class Translator:
         The confidence is how well the translation explains its source: the source's mean probability for each
         token, when translated back without the picture. It is low where words are unknown, dropped or invented.
         """
-        direction = self._direction(src_lang, tgt_lang)
+        texts = [texts] if isinstance(texts, str) else texts
+        if isinstance(src_lang, str | None) and isinstance(tgt_lang, str | None):
+            directions: Iterable = repeat(*self._named_directions(src_lang, tgt_lang, 1))
+        else:
+            texts = list(texts)
+            directions = self._named_directions(src_lang, tgt_lang, len(texts))
         options = {name: value for name, value in generate_kwargs.items() if value is not None}
         if options.get("num_return_sequences", 1) != 1 or options.get("return_dict_in_generate"):
             raise InputError("A line has one translation, as text. For more, call model.generate.")
-        lines = _with_images([texts] if isinstance(texts, str) else texts, images)
-        chunks = iter(lambda: list(islice(lines, chunk_lines)), [])
-        return (found for chunk in chunks for found in self._translate_chunk(chunk, direction, confidence, options))
+        chunks = in_chunks(read_requests(texts, images, directions), chunk_lines)
+        return (found for chunk in chunks for found in self._translate_mixed(chunk, confidence, options))
 
     def log_likelihood(
         self,
@@ -101,7 +104,7 @@ class Translator:
         """Each target's mean log-probability for a token."""
         source_ids, target_ids = map(self.tokenizer.encode_all, (sources, targets))
         pictures = self.processor.encode_pictures(images or [None] * len(sources))
-        direction = self._direction(src_lang, tgt_lang)
+        direction = self._direction(" ".join(sources[:10]), src_lang, tgt_lang)
         return Inference(self.model, source_ids, pictures, direction).log_likelihoods(target_ids)
 
     @torch.no_grad()
@@ -111,19 +114,31 @@ class Translator:
         if picture is None or self.model.encoder.gate is None:
             return None
         ids = self.tokenizer.encode_all([text])[0][: self.model.config.max_position_embeddings]
-        inputs = Inference(self.model, [ids], [picture], self._direction(src_lang)).inputs(torch.tensor([0]))
+        inputs = Inference(self.model, [ids], [picture], self._direction(text, src_lang)).inputs(torch.tensor([0]))
+        del inputs["tgt_lang_ids"]
         encoded, words = self.model.encoder(**inputs), self.tokenizer.convert_ids_to_tokens(ids[:-1])
         gate, attention = (values[0, : len(words)].tolist() for values in (encoded.gate, encoded.picture_attention))
         return Look(words, gate, attention, picture.boxes.tolist())
+
+    def _translate_mixed(self, chunk: Sequence[Request], confidence: bool, options: dict) -> list[Translation]:
+        by_direction = defaultdict(list)
+        for request, direction in zip(chunk, self._directions(chunk), strict=True):
+            by_direction[direction].append(request)
+        found = {}
+        for direction, requests in by_direction.items():
+            lines = [(request.text, request.image) for request in requests]
+            translations = self._translate_chunk(lines, direction, confidence, options)
+            found.update(zip((request.number for request in requests), translations, strict=True))
+        return [found[request.number] for request in chunk]
 
     @torch.inference_mode()
     def _translate_chunk(
         self, chunk: list[tuple[str, Any]], direction: tuple[int, int], confidence: bool, options: dict[str, Any]
     ) -> list[Translation]:
-        ids, owners = self._split([text for text, _ in chunk])
+        ids, owners = self._split([text for text, _ in chunk], self.model.config.languages[direction[0]])
         by_line = self.processor.encode_pictures([image for _, image in chunk])
         pictures = [by_line[line] for line in owners]
-        outputs = [best for (best,) in Inference(self.model, ids, pictures, direction).generate(options)]
+        outputs = Inference(self.model, ids, pictures, direction).generate(options)
         self._recover_numbers(ids, outputs, pictures, direction, options)
 
         texts: list[list[str]] = [[] for _ in chunk]
@@ -151,15 +166,15 @@ class Translator:
         """Where an output has lost a number, search again with a push on digits, for one that has them all."""
         wanted = self._count_numbers(ids)
         rows = [row for row, count in enumerate(wanted) if count and self._count_numbers([outputs[row]])[0] < count]
-        options = options | {"num_beams": SECOND_BEAMS, "num_return_sequences": SECOND_BEAMS}
+        options = options | {"num_beams": SECOND_BEAMS}
         for push in NUMBER_PUSHES:
             if not rows:
                 return
             rules = LogitsProcessorList([*options.get("logits_processor", []), NumberPush(self._is_digit, push)])
             again = Inference(self.model, [ids[row] for row in rows], [pictures[row] for row in rows], direction)
-            for row, choices in zip(rows.copy(), again.generate(options | {"logits_processor": rules}), strict=True):
-                if wanted[row] in (counts := self._count_numbers(choices)):
-                    outputs[row] = choices[counts.index(wanted[row])]
+            for row, output in zip(rows.copy(), again.generate(options | {"logits_processor": rules}), strict=True):
+                if self._count_numbers([output]) == [wanted[row]]:
+                    outputs[row] = output
                     rows.remove(row)
 
     def _count_numbers(self, rows: list[list[int]]) -> list[int]:
@@ -177,9 +192,11 @@ class Translator:
         """Whether the tokenizer has to spell it out, in three pieces or more."""
         return len(self.tokenizer.encode_all([word])[0]) > 3
 
-    def _split(self, lines: list[str]) -> tuple[list[list[int]], list[int]]:
+    def _split(self, lines: list[str], language: str) -> tuple[list[list[int]], list[int]]:
         """The token ids of each sentence, and the line that it is from."""
-        sentences = [(index, part) for index, line in enumerate(lines) for part in split_sentences(clean_text(line))]
+        sentences = [
+            (index, part) for index, line in enumerate(lines) for part in split_sentences(clean_text(line), language)
+        ]
         longest = min(LONGEST_SENTENCE, self.model.config.max_position_embeddings // 2)
         encode, ids, owners = self.tokenizer.encode_all, [], []
         for (line, sentence), tokens in zip(sentences, encode([sentence for _, sentence in sentences]), strict=True):
@@ -190,30 +207,35 @@ class Translator:
             owners += [line] * len(parts)
         return ids, owners
 
-    def _direction(self, src_lang: str | None, tgt_lang: str | None = None) -> tuple[int, int]:
-        (source,), (target,) = direction_ids(self.model.config.languages, src_lang, tgt_lang, 1).values()
-        if source == target:
-            raise InputError(f"Both languages are {src_lang}. Choose from: {', '.join(self.model.config.languages)}.")
-        return source, target
+    def _direction(self, text: str, src_lang: str | None, tgt_lang: str | None = None) -> tuple[int, int]:
+        (named,) = self._named_directions(src_lang, tgt_lang, 1)
+        return named or self._directions([Request(1, text, None, None)])[0]
 
+    def _named_directions(self, src_lang: Codes, tgt_lang: Codes, count: int) -> list[tuple[int, int] | None]:
+        if src_lang is None and tgt_lang is None:
+            return [None] * count
+        languages = self.model.config.languages
+        directions = list(zip(*direction_ids(languages, src_lang, tgt_lang, count).values(), strict=True))
+        for source, target in directions:
+            if source == target:
+                raise InputError(f"Both languages are {languages[source]}. Choose from: {', '.join(languages)}.")
+        return list(directions)
 
-def check_model(path: str | Path) -> str:
-    """A plain message for a mistyped folder, which transformers would take for a Hub id."""
-    folder = Path(path)
-    looks_local = folder.exists() or folder.parent.is_dir() or len(folder.parts) > 2
-    if looks_local and not (folder / "config.json").is_file():
-        raise InputError(f"{path}: holds no finished model; name the --out folder of `vpummt train`, or a Hub id")
-    return str(path)
-
-
-def _with_images(texts: Iterable[str], images: Iterable[Any] | None) -> Iterator[tuple[str, Any]]:
-    remaining, absent = repeat(None) if images is None else iter(images), object()
-    number = 0
-    for number, text in enumerate(texts, 1):
-        if len(text) > MAX_LINE_CHARACTERS:
-            raise InputError(f"Text {number} is longer than {MAX_LINE_CHARACTERS:,} characters. Pass it in parts.")
-        if (image := next(remaining, absent)) is absent:
-            raise InputError(f"There are only {number - 1} pictures for the texts. Give one, or none, for each.")
-        yield text, image
-    if images is not None and any(image is not None for image in remaining):
-        raise InputError(f"There are more pictures than the {number} texts. Give one, or none, for each.")
+    def _directions(self, chunk: Sequence[Request]) -> list[tuple[int, int]]:
+        """The direction that is named or, failing that, the one that the text shows."""
+        languages = self.model.config.languages
+        openings = Sentences(self.tokenizer.encode_all([request.text[:DETECTED_FROM] for request in chunk]))
+        ids = openings.padded(torch.arange(len(chunk))).to(self.model.device)
+        detected = self.model.detect_languages(ids).tolist()
+        directions = [
+            request.direction or (source, int(source == 0)) for request, source in zip(chunk, detected, strict=True)
+        ]
+        named = torch.tensor([source for source, _ in directions], device=ids.device)
+        if wrong := self.model.contradicts_languages(ids, named).nonzero()[:, 0].tolist():
+            first = wrong[0]
+            others = f" and {len(wrong) - 1:,} more seem" if wrong[1:] else " seems"
+            logger.warning(
+                f"Line {chunk[first].number:,}{others} to be in {languages[detected[first]]}, not in "
+                f"{languages[directions[first][0]]}. Name the other direction, or none."
+            )
+        return directions

@@ -1,0 +1,72 @@
+"""Open a model for translating: on a device, in a precision, with any adapter merged in."""
+
+import importlib.util
+import json
+import logging
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers.utils import ADAPTER_CONFIG_NAME, CONFIG_NAME, PROCESSOR_NAME, find_adapter_config_file
+
+from ..errors import InputError, naming_damaged_files
+from ..modeling_vpummt import VPUMMTForConditionalGeneration
+from ..network.quantization import quantize
+from ..processing_vpummt import VPUMMTProcessor
+from ..runtime.devices import choose_device, fast_dtype, has_int8
+
+logger = logging.getLogger(__name__)
+
+
+def load_for_translating(
+    path: str | Path, device: str | torch.device | None = None, dtype: Any = None
+) -> tuple[VPUMMTForConditionalGeneration, VPUMMTProcessor]:
+    """The model and its processor.
+
+    Args:
+        path: The folder or Hub id of a model, or of a PEFT adapter for one.
+        device: By default, the best that there is.
+        dtype: A floating-point type or "int8". By default, the fastest on the device.
+    """
+    path = check_model(path)
+    device = choose_device(device)
+    if dtype is None:
+        dtype = "int8" if fast_dtype(device) == torch.float and has_int8(device) else fast_dtype(device)
+    if dtype not in ("int8", torch.int8):
+        model, processor = _load(path, dtype)
+        return model.to(device), processor
+    model, processor = _load(path, torch.float)
+    if not has_int8(device):
+        logger.warning(f"This torch has no int8 products on {device}, so the model runs in float32.")
+        return model.to(device), processor
+    return quantize(model), processor
+
+
+def check_model(path: str | Path) -> str:
+    """Give a plain message for a mistyped folder, which transformers would take for a Hub id.
+
+    Args:
+        path: A folder or a Hub id.
+    """
+    folder = Path(path)
+    looks_local = folder.exists() or folder.parent.is_dir() or len(folder.parts) > 2
+    if looks_local and not any((folder / name).is_file() for name in (CONFIG_NAME, ADAPTER_CONFIG_NAME)):
+        raise InputError(f"{path}: holds no finished model; name the --out folder of `vpummt train`, or a Hub id")
+    return str(path)
+
+
+def _load(path: str, dtype: Any) -> tuple[VPUMMTForConditionalGeneration, VPUMMTProcessor]:
+    adapter_config = find_adapter_config_file(path)
+    if adapter_config is None:
+        return VPUMMTForConditionalGeneration.from_pretrained(path, dtype=dtype), VPUMMTProcessor.from_pretrained(path)
+    if not importlib.util.find_spec("peft"):
+        raise InputError(f"{path}: holds an adapter, which needs PEFT; run: pip install peft")
+    from peft import PeftModel
+
+    with naming_damaged_files(path):
+        base = json.loads(Path(adapter_config).read_bytes())["base_model_name_or_path"]
+        if not base:
+            raise InputError(f"{adapter_config}: names no base model; set its base_model_name_or_path")
+        model = VPUMMTForConditionalGeneration.from_pretrained(check_model(base), dtype=dtype)
+        merged = PeftModel.from_pretrained(model, path, torch_device="cpu").merge_and_unload()
+    return merged, VPUMMTProcessor.from_pretrained(path if Path(path, PROCESSOR_NAME).is_file() else base)
