@@ -8,6 +8,7 @@ from typing import Any
 from transformers import AutoModelForSeq2SeqLM, Pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 
+from .auto import PipelineFromInstalledPackage
 from .errors import InputError
 from .translation.streaming import CHUNK_LINES, growing_sizes
 from .translation.translator import Translation, Translator
@@ -15,7 +16,7 @@ from .translation.translator import Translation, Translator
 TASK = "multimodal-translation"
 
 
-class MultimodalTranslationPipeline(Pipeline):
+class MultimodalTranslationPipeline(PipelineFromInstalledPackage, Pipeline):
     """Translates sentences, with or without their pictures."""
 
     _load_processor = True
@@ -61,16 +62,6 @@ class MultimodalTranslationPipeline(Pipeline):
         options.setdefault("chunk_lines", sizes)
         results = map(self.postprocess, self._forward(self.preprocess(texts, images), **options))
         return results if is_stream else list(results)
-
-    def save_pretrained(self, save_directory: str | PathLike, **kwargs: Any) -> None:
-        """Save the model and its processor. The stock method leaves the processor out.
-
-        Args:
-            save_directory: The folder.
-            kwargs: As for the model's `save_pretrained`.
-        """
-        self.model.save_pretrained(save_directory, processor=self.processor, **kwargs)
-        self.processor.save_pretrained(save_directory)
 
     def _sanitize_parameters(
         self, generate_kwargs: dict[str, Any] | None = None, **kwargs: Any

@@ -1,6 +1,7 @@
 """Take texts in chunks, so that memory stays flat and a slow source still gets its answers."""
 
 import queue
+import sys
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, repeat
@@ -81,6 +82,7 @@ class Arrivals:
         self._ready: list[str] = []
         self._end: Exception | None = None
         self._has_ended = False
+        self._stdin = sys.stdin  # Held, since Python aborts if it closes this at exit while the thread is reading it.
         threading.Thread(target=self._read, args=[lines], daemon=True).start()
 
     def __iter__(self) -> Iterator[str]:

@@ -16,6 +16,7 @@ from transformers import LogitsProcessorList
 from ..data.batching import Sentences
 from ..errors import InputError
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
+from ..network.quantization import Int8Linear
 from ..network.search import NumberPush
 from ..processing_vpummt import VPUMMTProcessor
 from ..text.cleaning import clean_text
@@ -56,7 +57,7 @@ class Look(NamedTuple):
 class Translator:
     def __init__(self, model: VPUMMTForConditionalGeneration, processor: VPUMMTProcessor) -> None:
         self.model = model.eval()
-        self.processor = processor.to(model.device)
+        self.processor = processor
         self.tokenizer = processor.tokenizer
 
     @classmethod
@@ -65,6 +66,14 @@ class Translator:
     ) -> "Translator":
         """By default, on the best device and in the precision that is fastest there. `dtype` may be "int8"."""
         return cls(*load_for_translating(path, device, dtype))
+
+    @property
+    def precision(self) -> str:
+        """What really runs: "int8", or the name of a floating-point type."""
+        has_int8_layers = any(isinstance(module, Int8Linear) for module in self.model.modules())
+        if has_int8_layers or self.model.encoder.embeddings.int8_outputs:
+            return "int8"
+        return str(self.model.dtype).removeprefix("torch.")
 
     def translate(
         self,

@@ -80,7 +80,9 @@ def test_an_adapter_is_opened_and_changes_the_scores(translator, tmp_path):
     adapted.save_pretrained(tmp_path)
     pair = [ENGLISH], [UYGHUR]
     scores = Translator.from_pretrained(tmp_path, "cpu", "float32").log_likelihood(*pair)
-    assert scores == pytest.approx(Translator(adapted, translator.processor).log_likelihood(*pair), abs=1e-3)
+    assert scores == pytest.approx(
+        Translator(adapted.get_base_model(), translator.processor).log_likelihood(*pair), abs=1e-3
+    )
     assert scores != pytest.approx(translator.log_likelihood(*pair), abs=1e-2)
 
 
