@@ -31,7 +31,8 @@ class RecurrentEncoder(Encoder):
     def _encode(self, hidden: Tensor, mask: Tensor, regions: Regions | None, **wanted: Any) -> dict[str, Tensor]:
         mask, order = mask.sort(dim=1, descending=True, stable=True)  # A GRU needs its padding on the right.
         hidden = self.dropout(hidden.take_along_dim(order[..., None], dim=1))
-        words = read_packed(self.gru, hidden, mask) if hidden.is_cpu else read_padded(self.gru, hidden, mask)
+        packed = pack_padded_sequence(hidden, mask.sum(1).cpu(), batch_first=True, enforce_sorted=False)
+        words, _ = pad_packed_sequence(self.gru(packed)[0], batch_first=True, total_length=mask.shape[1])
         if regions is None:
             region_mask = mask.new_zeros(len(mask), _count_regions(self.config))
             pictures = words.new_zeros(*region_mask.shape, words.shape[2])
@@ -171,32 +172,6 @@ class _RecurrentDecoding:
     def drop_rows(self, moves: RowMoves) -> None:
         self.states = self.states[moves.kept]
         self.sources = [Attendable(*(part[moves.kept] for part in source)) for source in self.sources]
-
-
-def read_packed(gru: nn.GRU, words: Tensor, mask: Tensor) -> Tensor:
-    """A bidirectional GRU's output, with zeros for padding.
-
-    Args:
-        gru: It takes the batch first.
-        words: [batch, length, dim], padded on the right.
-        mask: [batch, length].
-    """
-    packed = pack_padded_sequence(words, mask.sum(1), batch_first=True, enforce_sorted=False)
-    return pad_packed_sequence(gru(packed)[0], batch_first=True, total_length=mask.shape[1])[0]
-
-
-def read_padded(gru: nn.GRU, words: Tensor, mask: Tensor) -> Tensor:
-    """`read_packed`, with its arguments, for an accelerator, which would stall to hand over the lengths.
-
-    The backward direction reads a second copy, padded on the left, so that it too meets the padding last.
-    """
-    length = mask.shape[1]
-    positions = torch.arange(length, device=mask.device)
-    padding = (~mask).sum(1, keepdim=True)
-    shifted = words.take_along_dim((positions - padding)[..., None] % length, dim=1)
-    right, left = gru(torch.cat([words, shifted]))[0].chunk(2)
-    backward = left[..., gru.hidden_size :].take_along_dim((positions + padding)[..., None] % length, dim=1)
-    return torch.cat([right[..., : gru.hidden_size], backward], dim=2) * mask[..., None]
 
 
 def _count_regions(config: VPUMMTConfig) -> int:

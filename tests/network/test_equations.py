@@ -9,7 +9,6 @@ import torch
 from hf_vpummt import VPUMMTConfig, VPUMMTForPreTraining
 from hf_vpummt.network.dropout import add_dropped
 from hf_vpummt.network.fusion import Gate, alignment_loss, attend_to_picture
-from hf_vpummt.network.recurrent import read_packed, read_padded
 
 pytestmark = pytest.mark.filterwarnings("ignore:The source of row")  # Random ids are in no language.
 IDS = torch.tensor([[5, 6, 7, 8, 2], [9, 10, 2, 1, 1]])
@@ -107,15 +106,3 @@ def test_equation_17_as_training_uses_it(talker, inputs, output_logits):
     assert float(output.loss) == pytest.approx(
         weights.numpy() @ expected / 7 + 0.3 * output.alignment_loss.item(), rel=1e-4
     )
-
-
-@torch.no_grad()
-@pytest.mark.parametrize("read", [read_packed, read_padded])
-def test_a_bidirectional_gru_reads_each_row_as_if_alone(read):
-    gru = torch.nn.GRU(4, 3, batch_first=True, bidirectional=True)
-    words = torch.randn(3, 5, 4)
-    lengths = torch.tensor([2, 5, 1])
-    states = read(gru, words, torch.arange(5) < lengths[:, None])
-    for row, length in enumerate(lengths):
-        torch.testing.assert_close(states[row, :length], gru(words[row, :length])[0])
-        assert not states[row, length:].any()
