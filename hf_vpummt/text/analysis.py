@@ -12,9 +12,7 @@ from .words import split_words
 
 MAX_STEMS = 4000
 MIN_COUNT = 3
-# Surprisal below the first is that of function words, and above the second it depends on the corpus's size.
-LEAST_SURPRISAL = 2.0
-MOST_SURPRISAL = 8.0
+MOST_SURPRISAL = 6.0  # Any more would depend on the corpus's size.
 
 
 def plain(word: str) -> str:
@@ -81,10 +79,9 @@ class Analysis:
 
     @cached_property
     def information(self) -> float:
-        """How much a caption says: the mean surprisal of its stems together, in nats.
+        """How much the mean caption says: the surprisal of finding each of its stems in a caption, in nats.
 
         Function words add next to nothing, so translations agree on it within a few percent, whatever their lengths.
         """
-        counts = np.array(list(self.stem_counts.values()))
-        surprisal = np.log(counts.sum() / counts).clip(LEAST_SURPRISAL + 0.01, MOST_SURPRISAL) - LEAST_SURPRISAL
-        return float(counts @ surprisal / len(self.lengths))
+        rates = np.array(list(self.stem_counts.values())) / len(self.lengths)
+        return float(rates @ np.clip(-np.log(rates), 0.01, MOST_SURPRISAL))

@@ -67,11 +67,11 @@ def test_loanwords_match_across_scripts():
     assert not similarity[english.find("dog")].any()
 
 
-def test_information_is_alike_in_translations_and_grows_with_what_is_said(world):
+def test_information_is_alike_in_translations_and_falls_with_what_is_left_out(world):
     english, invented = (world.captions(lang) for lang in ("en", "qaa"))
-    doubled = [f"{first} {second}" for first, second in zip(english, english[::-1], strict=True)]
-    assert Analysis(invented).information == pytest.approx(Analysis(english).information, rel=0.2)
-    assert Analysis(doubled).information == pytest.approx(2 * Analysis(english).information)
+    terse = [text.split(" over ")[0] for text in english]
+    assert Analysis(invented).information == pytest.approx(Analysis(english).information, rel=0.1)
+    assert Analysis(terse).information < 0.8 * Analysis(english).information
 
 
 def test_the_aligner_is_ibm_model_1():
