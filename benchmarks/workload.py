@@ -59,5 +59,5 @@ def english_captions(path: str | None = None) -> list[str]:
     """The lines of a file, or 1,000 made-up captions."""
     if path:
         return list(read_lines(path))
-    lots = random.Random(0)
-    return ["".join(lots.choice(part.split("|")) for part in CAPTION_PARTS) for _ in range(1000)]
+    generator = random.Random(0)
+    return ["".join(generator.choice(part.split("|")) for part in CAPTION_PARTS) for _ in range(1000)]

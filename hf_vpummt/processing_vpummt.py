@@ -45,6 +45,7 @@ class VPUMMTProcessor(FromInstalledPackage, ProcessorMixin):
         super().__init__(tokenizer)
         self.auto_map = {"AutoProcessor": f"{MODULE}.VPUMMTProcessor"}
         self.languages = list(languages)
+        tokenizer.languages = list(languages)
         self.picture_features = [spec if isinstance(spec, dict) else asdict(spec) for spec in picture_features]
 
     @classmethod
@@ -71,7 +72,8 @@ class VPUMMTProcessor(FromInstalledPackage, ProcessorMixin):
         Args:
             text: A sentence, or several.
             images: For each sentence a path, a PIL image, an array, a `Picture` from a feature store, or None.
-            src_lang: A language code, or one for each sentence. With no language named, the model goes by the text.
+            src_lang: A language code, or one for each sentence. With no language named, here or on the tokenizer,
+                the model goes by the text.
             tgt_lang: Like `src_lang`. A side that is not named is the other language.
             pixel_features: In place of `images`: [batch, regions, dim], or a list of [regions, dim] and None.
             pixel_boxes: Their boxes, [batch, regions, 4]. Grid and global features need none.
@@ -85,11 +87,7 @@ class VPUMMTProcessor(FromInstalledPackage, ProcessorMixin):
         if not texts:
             raise InputError("There is no sentence to process.")
         inputs = dict(self.tokenizer(texts, padding=padding, **tokenizer_kwargs))
-        if src_lang is None and tgt_lang is None:
-            src_lang = getattr(self.tokenizer, "src_lang", None)
-            tgt_lang = getattr(self.tokenizer, "tgt_lang", None)
-        if src_lang is not None or tgt_lang is not None:
-            inputs |= direction_ids(self.languages, src_lang, tgt_lang, len(texts))
+        inputs |= direction_ids(self.languages, src_lang, tgt_lang, len(texts))
         if text_target is not None:
             inputs["labels"] = self._labels(_as_list(text_target), padding=padding, **tokenizer_kwargs)
 

@@ -42,7 +42,7 @@ class VPUMMTEmbeddings(nn.Module):
         return (words + self.positions.weight[positions] + self.languages(lang_ids)[:, None]) * self.scale
 
     def find_positions(self, length: int, mask: Tensor | None, start: Tensor | int = 0) -> Tensor | slice:
-        """Each column's position, counted from its row's first real token.
+        """Each column's position, counting only the real tokens of its row.
 
         Args:
             length: The number of columns.
@@ -53,10 +53,10 @@ class VPUMMTEmbeddings(nn.Module):
         if isinstance(start, int):
             if start + length > limit:
                 raise InputError(f"A sentence is over the model's limit of {limit} tokens. Split it into shorter ones.")
-            if mask is None or (not is_tracing() and mask[:, 0].all()):
+            if mask is None or (not is_tracing() and _is_padded_on_the_right(mask)):
                 return slice(start, start + length)
-        positions = start + torch.arange(length, device=self.output_bias.device)
-        return positions if mask is None else (positions - mask.int().argmax(1, keepdim=True)).clamp(min=0)
+        columns = start + torch.arange(length, device=self.output_bias.device)
+        return columns if mask is None else (mask.long().cumsum(1) - 1).clamp(min=0)[:, columns]
 
     def logits(self, hidden: Tensor, lang_ids: Tensor) -> Tensor:
         """[batch, length, vocabulary], with -inf for the tokens that a row's language cannot write.
@@ -120,3 +120,7 @@ class VPUMMTEmbeddings(nn.Module):
             return self.tokens.weight
         ids = torch.arange(self.vocabularies.shape[1], device=self.vocabularies.device)
         return self.tokens(ids)  # An adapter's `weight` lacks what it has learned.
+
+
+def _is_padded_on_the_right(mask: Tensor) -> bool:
+    return bool((mask[:, 1:] <= mask[:, :-1]).all())

@@ -78,8 +78,7 @@ class VPUMMTGenerationMixin(GenerationMixin):
         options = self._all_options(kwargs, generation_config)
         source = {name: options[name] for name in options.keys() & _SOURCE_INPUTS}
         rows = max((len(codes) for codes in (src_lang, tgt_lang) if not isinstance(codes, str | None)), default=1)
-        if src_lang is not None or tgt_lang is not None:
-            source |= direction_ids(self.config.languages, src_lang, tgt_lang, rows)
+        source |= direction_ids(self.config.languages, src_lang, tgt_lang, rows)
         recording = {name: options.get(name, False) for name in ("output_attentions", "output_hidden_states")}
 
         with evaluating(self):

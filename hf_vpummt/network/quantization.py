@@ -65,3 +65,15 @@ def quantize(model: Any) -> Any:
             model.set_submodule(name, Int8Linear(module))
     model.encoder.embeddings = Int8Embeddings(model.encoder.embeddings)
     return model
+
+
+def uses_int8(model: nn.Module) -> bool:
+    """Whether any product is in int8. In a small model, `quantize` finds none that is worth it.
+
+    Args:
+        model: A translator.
+    """
+    return any(
+        isinstance(module, Int8Linear) or (isinstance(module, Int8Embeddings) and any(module.output_layers))
+        for module in model.modules()
+    )

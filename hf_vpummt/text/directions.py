@@ -9,7 +9,7 @@ Codes = str | Sequence[str] | None
 
 
 def direction_ids(languages: Sequence[str], src_lang: Codes, tgt_lang: Codes, rows: int) -> dict[str, list[int]]:
-    """`src_lang_ids` and `tgt_lang_ids`. With neither side named, from the first language to the second.
+    """`src_lang_ids` and `tgt_lang_ids`. With neither side named there are none, and the model goes by the text.
 
     Args:
         languages: The model's codes.
@@ -20,7 +20,7 @@ def direction_ids(languages: Sequence[str], src_lang: Codes, tgt_lang: Codes, ro
     sources = language_indices(languages, src_lang, rows)
     targets = language_indices(languages, tgt_lang, rows)
     if not sources and not targets:
-        sources = [0] * rows
+        return {}
     return {
         "src_lang_ids": sources or list(map(other_language, targets)),
         "tgt_lang_ids": targets or list(map(other_language, sources)),

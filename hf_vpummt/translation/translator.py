@@ -16,7 +16,7 @@ from transformers import LogitsProcessorList
 from ..data.batching import Sentences
 from ..errors import InputError
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
-from ..network.quantization import Int8Linear
+from ..network.quantization import uses_int8
 from ..network.search import NumberPush
 from ..processing_vpummt import VPUMMTProcessor
 from ..text.cleaning import clean_text
@@ -70,8 +70,7 @@ class Translator:
     @property
     def precision(self) -> str:
         """What really runs: "int8", or the name of a floating-point type."""
-        has_int8_layers = any(isinstance(module, Int8Linear) for module in self.model.modules())
-        if has_int8_layers or self.model.encoder.embeddings.int8_outputs:
+        if uses_int8(self.model):
             return "int8"
         return str(self.model.dtype).removeprefix("torch.")
 

@@ -52,6 +52,13 @@ def test_the_side_of_the_padding_changes_nothing(talker, inputs, labels, setting
 
 
 @architectures
+def test_a_masked_token_inside_a_row_is_skipped(talker, settings):
+    model = talker(**settings)
+    holed = model.generate(torch.tensor([[20, 21, 30, 22, 2]]), attention_mask=torch.tensor([[1, 1, 0, 1, 1]]))
+    assert torch.equal(holed, model.generate(torch.tensor([[20, 21, 22, 2]])))
+
+
+@architectures
 @pytest.mark.parametrize("beams", [1, 3])
 def test_the_static_cache_gives_the_same_ids(talker, inputs, settings, beams):
     model = talker(**settings)

@@ -8,7 +8,7 @@ from hf_vpummt.network import quantization
 from hf_vpummt.network.quantization import Int8Linear
 from hf_vpummt.runtime.devices import has_int8
 from hf_vpummt.runtime.int8 import Int8Product
-from hf_vpummt.translation import translator as translation
+from hf_vpummt.translation import loading
 
 pytestmark = pytest.mark.skipif(not has_int8("cpu"), reason="needs an x86 CPU")
 
@@ -43,7 +43,7 @@ def test_a_trained_model_translates_alike_and_saves_whole(trained, world, tmp_pa
 
 
 def test_by_default_only_large_products_are_rounded(trained, monkeypatch):
-    monkeypatch.setattr(translation, "fast_dtype", lambda device: torch.float)
+    monkeypatch.setattr(loading, "fast_dtype", lambda device: torch.float)
     monkeypatch.setattr(quantization, "LEAST_WEIGHTS", 64 * 128)
     layer = Translator.from_pretrained(trained, "cpu").model.decoder.layers[0]
     assert isinstance(layer.feed_forward.fc1, Int8Linear)
@@ -53,9 +53,9 @@ def test_by_default_only_large_products_are_rounded(trained, monkeypatch):
 @pytest.mark.parametrize("operators", [{}, {"qlinear_prepack": lambda weight: weight}], ids=["absent", "changed"])
 def test_translation_works_without_the_private_operators(shipped, shipped_folder, monkeypatch, operators):
     monkeypatch.setattr(torch.ops, "onednn", SimpleNamespace(**operators))
-    monkeypatch.setattr(translation, "fast_dtype", lambda device: torch.float)
+    monkeypatch.setattr(loading, "fast_dtype", lambda device: torch.float)
     monkeypatch.setattr(quantization, "LEAST_WEIGHTS", 0)
     assert not has_int8("cpu")
     (found,) = Translator.from_pretrained(shipped_folder, "cpu").translate(["A dog runs."], "en")
     assert "ئىت" in found.text
-    assert not any(isinstance(module, Int8Linear) for module in quantization.quantize(shipped).modules())
+    assert not quantization.uses_int8(quantization.quantize(shipped))
