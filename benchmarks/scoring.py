@@ -17,7 +17,7 @@ import time
 from pathlib import Path
 from string import ascii_lowercase
 
-from hf_vpummt.evaluation.references import read_aligned
+from hf_vpummt.data.readers.lines import read_lines
 from hf_vpummt.evaluation.tables import align_columns
 
 SHARED_METRICS = ("bleu", "chrf", "ter")
@@ -74,7 +74,7 @@ def main() -> None:
     parser.add_argument("files", type=Path, nargs="*", help="English hypotheses and references")
     files = parser.parse_args().files
     if files:
-        small = read_aligned(files)
+        small = [list(read_lines(file)) for file in files]
         # A distinct last word keeps the tokenisers' caches from answering for the copies.
         large = [[f"{line} {copy}" for copy in range(10) for line in lines] for lines in small]
     else:

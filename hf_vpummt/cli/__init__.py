@@ -27,6 +27,11 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run a subcommand, and return its exit status.
+
+    Args:
+        argv: The words after `vpummt`. By default, the process's own.
+    """
     argv = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(prog="vpummt", description="Learn to translate with pictures as the bridge.")
     parser.add_argument("--version", action="version", version=__version__)

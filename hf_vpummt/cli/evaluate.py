@@ -6,24 +6,29 @@ import logging
 import re
 from pathlib import Path
 
+from ..data.readers.encodings import check_encoding_languages, encoding_of
 from ..data.readers.lines import read_lines
 from ..errors import InputError
-from ..evaluation.contrastive import Contrasts, read_contrasts
-from ..evaluation.evaluation_set import EvaluationSet, find_pictures
-from ..evaluation.examination import Examination
-from ..evaluation.masking import WORDS, builtin_pattern, word_pattern
-from ..evaluation.report import write_report
-from ..evaluation.results import Results
-from ..evaluation.systems import name_systems, read_translations
+from ..evaluation.evaluation_set import EvaluationSet, find_pictures, name_systems
+from ..evaluation.probes.contrastive import Contrasts, read_contrasts
+from ..evaluation.probes.examination import Examination
+from ..evaluation.probes.masking import WORDS, builtin_pattern, word_pattern
+from ..evaluation.report.folder import ResultsFolder
+from ..evaluation.report.results import Results
 from ..text.cleaning import clean_text
 from ..vision.store import FeatureStore
-from .options import check_picture_options, positive
-from .scoring_options import add_scoring_options, build_scorer
+from .options import add_device_option, check_picture_options, positive
+from .scoring_options import add_scoring_options, build_scorer, read_systems
 
 logger = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the command's options.
+
+    Args:
+        parser: The subcommand's parser.
+    """
     add = parser.add_argument
     add("models", nargs="+", metavar="MODEL", help="folders or Hub ids; the first is the baseline")
     add("--from", dest="src_lang", required=True, metavar="LANG")
@@ -38,17 +43,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--mask", choices=WORDS, nargs="+", default=[], help="probe again with these source words hidden")
     add("--mask-words", type=Path, metavar="FILE", help="probe again with the words of this file hidden")
     add("--contrastive", type=Path, metavar="DIR", help="a set in CoMMuTE's layout; the default source and reference")
+    add("--dtype", choices=["float32", "bfloat16", "int8"], help="default: the fastest")
+    add_device_option(parser)
     add_scoring_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    """Examine each model, print the results, and write them to any `--out`.
+
+    Args:
+        args: The parsed options.
+    """
     scorer = build_scorer(args)
+    check_encoding_languages(args.encoding, [args.src_lang, args.lang])
+    names = name_systems([*args.models, *args.compare])
+    model_names = names[: len(args.models)]
+    folder = ResultsFolder(args.out, args.src_lang, args.lang) if args.out else None
+    if folder:
+        inputs = [args.source, *(args.reference or []), *args.compare, args.image_list, args.mask_words]
+        folder.check(model_names, args.overwrite, inputs)
+
     contrasts = read_contrasts(args.contrastive, args.src_lang, args.lang, args.encoding) if args.contrastive else None
     whole = _read_data(args, contrasts)
     data = whole.select(range(len(whole))[: args.limit])
     scorer.check_references(data.references)
-    names = name_systems([*args.models, *args.compare])
-    compared = [read_translations(path, "the source", whole, args.encoding)[: args.limit] for path in args.compare]
+    compared = [lines[: args.limit] for lines in read_systems(args, args.compare, "the reference", whole)]
 
     files = find_pictures(data.pictures, args.images)
     if contrasts:
@@ -58,8 +77,6 @@ def run(args: argparse.Namespace) -> None:
     if contrasts:
         contrasts.check_pictures(pictures, args.contrastive)
     data = data.keep_pictures(pictures, args.features or args.images)
-    if args.out:
-        args.out.mkdir(parents=True, exist_ok=True)
 
     examination = Examination(
         data,
@@ -72,19 +89,16 @@ def run(args: argparse.Namespace) -> None:
         beams=args.beams,
         examples=args.examples if args.out else 0,
         probe=args.probe,
+        device=args.device,
+        dtype=args.dtype,
     )
-    models = {name: examination.run(model) for name, model in zip(names, args.models, strict=False)}
+    models = {name: examination.run(model) for name, model in zip(model_names, args.models, strict=True)}
     translations = dict(zip(names, [model.translations for model in models.values()] + compared, strict=True))
     results = Results(data, scorer.protocol, translations, scorer.score(translations, data.references), models)
-    as_json = json.dumps(results.to_json() | results.analysis_to_json(), indent=1)
-    print(as_json if args.json else results.to_text())
-    if args.out:
-        (args.out / "results.json").write_text(as_json + "\n", encoding="utf-8")
-        for name, model in models.items():
-            text = "".join(f"{line}\n" for line in model.translations)
-            (args.out / f"{name.replace('/', '_')}.{args.src_lang}-{args.lang}.txt").write_text(text, encoding="utf-8")
-        write_report(results, args.out / "report.html", files, args.examples)
-        logger.info("The report is %s", args.out / "report.html")
+    print(json.dumps(results.to_json() | results.analysis_to_json(), indent=1) if args.json else results.to_text())
+    if folder:
+        folder.write(results, files, args.examples)
+        logger.info("The report is %s", folder.report)
 
 
 def _read_data(args: argparse.Namespace, contrasts: Contrasts | None) -> EvaluationSet:
@@ -94,13 +108,16 @@ def _read_data(args: argparse.Namespace, contrasts: Contrasts | None) -> Evaluat
         raise InputError("there is no test set; give both --source and --reference, or --contrastive alone")
     if args.image_list or not contrasts:
         check_picture_options(args.image_list, args.features or args.images)
-    return EvaluationSet.from_files(args.source, args.reference, args.image_list, args.encoding)
+    return EvaluationSet.from_files(
+        args.source, args.reference, args.image_list, args.encoding, args.src_lang, args.lang
+    )
 
 
 def _read_masks(args: argparse.Namespace) -> dict[str, re.Pattern[str]]:
     masks = {kind: builtin_pattern(kind, args.src_lang) for kind in args.mask}
     if args.mask_words:
-        words = list(filter(None, map(clean_text, read_lines(args.mask_words, args.encoding))))
+        lines = read_lines(args.mask_words, encoding_of(args.encoding, args.src_lang))
+        words = list(filter(None, map(clean_text, lines)))
         if not words:
             raise InputError(f"{args.mask_words} is empty; put one word or phrase on each line")
         masks["listed"] = word_pattern(words, args.src_lang)

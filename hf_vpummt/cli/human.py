@@ -4,16 +4,22 @@ import argparse
 import json
 from pathlib import Path
 
-from ..evaluation.ratings import summarise_sheets
-from ..evaluation.references import read_aligned
-from ..evaluation.sheets import export_sheet
-from ..evaluation.systems import name_systems
+from ..data.readers.encodings import check_encoding_languages, encoding_of
+from ..data.readers.lines import read_lines
+from ..evaluation.evaluation_set import name_systems, read_translations
+from ..evaluation.human.ratings import summarise_sheets
+from ..evaluation.human.sheets import export_sheet
 from ..evaluation.tables import align_columns, format_scores, scores_to_json
 from .options import add_encoding_option, positive
 from .scoring_options import add_summary_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the command's options.
+
+    Args:
+        parser: The subcommand's parser.
+    """
     actions = parser.add_subparsers(required=True, metavar="ACTION")
     export = actions.add_parser("export", help="write a blinded, shuffled sheet and its key")
     export.set_defaults(action=_export)
@@ -23,6 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     export.add_argument("--out", type=Path, required=True, metavar="DIR")
     export.add_argument("--sentences", type=positive, default=100, metavar="N", help="to sample (default: 100)")
     export.add_argument("--seed", type=int, default=0)
+    export.add_argument("--from", dest="src_lang", metavar="LANG", help="the source's language, for --encoding")
+    export.add_argument("--to", dest="lang", metavar="LANG", help="the translations' language, for --encoding")
     add_encoding_option(export)
 
     summarise = actions.add_parser("summarise", aliases=["summarize"], help="unblind filled sheets and compare systems")
@@ -33,13 +41,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Do the chosen action.
+
+    Args:
+        args: The parsed options.
+    """
     args.action(args)
 
 
 def _export(args: argparse.Namespace) -> None:
-    sources, *files = read_aligned([args.source, *args.translations, *filter(None, [args.reference])], args.encoding)
-    references = files.pop() if args.reference else None
-    systems = dict(zip(name_systems(args.translations), files, strict=True))
+    check_encoding_languages(args.encoding, [args.src_lang or "that of --from", args.lang or "that of --to"])
+    sources = list(read_lines(args.source, encoding_of(args.encoding, args.src_lang)))
+
+    def read(path: Path) -> list[str]:
+        return read_translations(path, encoding_of(args.encoding, args.lang), args.source, sources)
+
+    systems = dict(zip(name_systems(args.translations), map(read, args.translations), strict=True))
+    references = read(args.reference) if args.reference else None
     sheet, key = export_sheet(systems, sources, references, args.out, args.sentences, args.seed)
     print(f"Give each rater a copy of {sheet}, and keep {key} from them.")
 

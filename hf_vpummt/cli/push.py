@@ -13,6 +13,11 @@ from ..hub.upload import upload_folder
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the command's options.
+
+    Args:
+        parser: The subcommand's parser.
+    """
     add = parser.add_argument
     add("model", metavar="MODEL", type=Path, help="a folder; its README.md becomes the model card")
     add("repo", metavar="REPO", help="such as owner/name")
@@ -21,6 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Upload the folder, and print the commit's address.
+
+    Args:
+        args: The parsed options.
+    """
     _check_folder(args.model)
     scores = []
     for item in args.scores:

@@ -4,14 +4,20 @@ import argparse
 import json
 from pathlib import Path
 
-from ..evaluation.evaluation_set import EvaluationSet, find_pictures
-from ..evaluation.results import Results
-from ..evaluation.systems import name_systems, read_translations
+from ..data.readers.encodings import check_encoding_languages
+from ..evaluation.evaluation_set import EvaluationSet, find_pictures, name_systems
+from ..evaluation.report.results import Results
+from ..runtime.atomic import check_output
 from .options import check_picture_options
-from .scoring_options import add_scoring_options, build_scorer
+from .scoring_options import add_scoring_options, build_scorer, read_systems
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the command's options.
+
+    Args:
+        parser: The subcommand's parser.
+    """
     parser.add_argument("hypotheses", type=Path, help="translations, one a line")
     parser.add_argument("references", type=Path, nargs="+", help="one file of references, or several")
     parser.add_argument("--lang", required=True, help="the ISO 639 code of their language")
@@ -21,19 +27,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Print the scores, and write any report.
+
+    Args:
+        args: The parsed options.
+    """
     scorer = build_scorer(args)
     check_picture_options(args.image_list, args.images)
-    data = EvaluationSet.from_files(args.source, args.references, args.image_list, args.encoding)
+    check_encoding_languages(args.encoding, [args.lang])
+    paths = [args.hypotheses, *args.compare]
+    if args.report:
+        inputs = [*paths, *args.references, args.source, args.image_list]
+        check_output(args.report, args.overwrite, inputs)
+
+    data = EvaluationSet.from_files(args.source, args.references, args.image_list, args.encoding, tgt_lang=args.lang)
     pictures = find_pictures(data.pictures, args.images)
     data = data.keep_pictures(pictures, args.images)
-    paths = [args.hypotheses, *args.compare]
-    translations = {
-        name: read_translations(path, args.references[0], data, args.encoding)
-        for name, path in zip(name_systems(paths), paths, strict=True)
-    }
+    translations = dict(zip(name_systems(paths), read_systems(args, paths, args.references[0], data), strict=True))
     results = Results(data, scorer.protocol, translations, scorer.score(translations, data.references))
     print(json.dumps(results.to_json(), indent=1) if args.json else results.to_text())
     if args.report:
-        from ..evaluation.report import write_report
+        from ..evaluation.report.page import write_report  # It loads the picture library.
 
         write_report(results, args.report, pictures, args.examples)

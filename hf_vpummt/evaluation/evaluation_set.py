@@ -1,66 +1,147 @@
-"""The sentences that systems are judged on."""
+"""The sentences that systems are judged on, and the files that hold them."""
 
-import logging
+import os
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+from ..data.readers.encodings import Encoding, encoding_of
+from ..data.readers.lines import read_lines
+from ..data.readers.pairing import count_paired_lines, read_picture_list
 from ..errors import InputError
-from .references import pair_references, read_aligned
-
-logger = logging.getLogger(__name__)
+from ..vision.names import available_pictures
+from .metrics.references import pair_references
 
 
 @dataclass(frozen=True)
 class EvaluationSet:
-    sources: list[str]  # blank where only translations are at hand
+    """A test set.
+
+    Args:
+        sources: Blank where only translations are at hand.
+        references: Each sentence's reference translations.
+        pictures: Each sentence's picture by name, or "" for none.
+    """
+
+    sources: list[str]
     references: list[list[str]]
-    pictures: list[str]  # names; blank for a line without one
+    pictures: list[str]
 
     @classmethod
     def from_files(
-        cls, source: Path | None, references: Sequence[Path], image_list: Path | None = None, encoding: str = "utf-8"
+        cls,
+        source: Path | None,
+        references: Sequence[Path],
+        image_list: Path | None = None,
+        encoding: Encoding = "utf-8",
+        src_lang: str | None = None,
+        tgt_lang: str | None = None,
     ) -> Self:
-        paths = [*references, *filter(None, [source, image_list])]
-        lines = dict(zip(paths, read_aligned(paths, encoding), strict=True))
-        for path in references:
-            if not any(map(str.strip, lines[path])):
+        """Read files that pair by line.
+
+        Args:
+            source: The source sentences, if they are at hand.
+            references: One file of reference translations, or several.
+            image_list: The name of each line's picture.
+            encoding: The value of `--encoding`.
+            src_lang: The source's language, which may have its own encoding.
+            tgt_lang: The references'.
+        """
+        reference_files = [(path, list(read_lines(path, encoding_of(encoding, tgt_lang)))) for path in references]
+        for path, lines in reference_files:
+            if not any(map(str.strip, lines)):
                 raise InputError(f"{path} is empty; it should hold a reference translation on each line")
-        blanks = [""] * len(lines[references[0]])
-        return cls(
-            sources=lines[source] if source else blanks,
-            references=pair_references(blanks, list(zip(*(lines[path] for path in references), strict=True))),
-            pictures=[name.strip() for name in lines[image_list]] if image_list else blanks,
-        )
+        sources = list(read_lines(source, encoding_of(encoding, src_lang))) if source else []
+        pictures = read_picture_list(image_list, encoding_of(encoding)) if image_list else []
+        other_files = [(path, lines) for path, lines in [(source, sources), (image_list, pictures)] if path]
+        count = count_paired_lines(*reference_files, *other_files)
+
+        blanks = [""] * count
+        by_sentence = list(zip(*(lines[:count] for _, lines in reference_files), strict=True))
+        return cls(sources[:count] or blanks, pair_references(blanks, by_sentence), pictures[:count] or blanks)
 
     def __len__(self) -> int:
         return len(self.references)
 
-    def select(self, lines: Sequence[int]) -> Self:
-        return type(self)(*([column[line] for line in lines] for column in vars(self).values()))
+    @property
+    def first_references(self) -> list[str]:
+        """One reference for each sentence."""
+        return [references[0] for references in self.references]
 
-    def keep_pictures(self, found: Container[str], place: str | Path) -> Self:
-        """Forget the pictures that are not at hand, and say how many they were."""
-        missing = [(number, name) for number, name in enumerate(self.pictures, 1) if name and name not in found]
-        if missing:
-            number, name = missing[0]
-            problem = f"{place} lacks the pictures of {len(missing)} lines, first {name!r} on line {number}"
-            if len(missing) == sum(map(bool, self.pictures)):
-                raise InputError(f"{problem}, and holds none of the list; check the folder and the list")
-            logger.warning("%s; those lines count as having none", problem)
-        return replace(self, pictures=[name if name and name in found else "" for name in self.pictures])
+    def select(self, lines: Sequence[int]) -> Self:
+        """A part of the set.
+
+        Args:
+            lines: Indices, from 0.
+        """
+        return type(self)(
+            [self.sources[line] for line in lines],
+            [self.references[line] for line in lines],
+            [self.pictures[line] for line in lines],
+        )
+
+    def keep_pictures(self, pictures: Container[str], place: str | Path) -> Self:
+        """Forget the pictures that are not at hand, and say how many they were.
+
+        Args:
+            pictures: The names of those that are.
+            place: Their folder or store, for the message.
+        """
+        available = available_pictures(self.pictures, pictures, place)
+        return replace(self, pictures=[name if name in available else "" for name in self.pictures])
 
     def examples(self, count: int) -> list[int]:
-        """The lines to show in a report: those with a picture first."""
+        """The lines to show in a report: those with a picture first.
+
+        Args:
+            count: How many at most.
+        """
         return sorted(range(len(self)), key=lambda line: not self.pictures[line])[:count]
 
 
+def read_translations(path: Path, encoding: str, other_name: str | Path, other_lines: Sequence[str]) -> list[str]:
+    """A system's output, with exactly one line for each of another file's.
+
+    Args:
+        path: The file of translations.
+        encoding: Its encoding.
+        other_name: What it must pair with, for the message.
+        other_lines: The lines of that.
+    """
+    lines = list(read_lines(path, encoding))
+    count = count_paired_lines((path, lines), (other_name, other_lines))
+    return lines[:count] + [""] * (len(other_lines) - count)
+
+
 def find_pictures(names: Iterable[str], folder: Path | None) -> dict[str, Path]:
-    """The file of each name that the folder holds."""
+    """The file of each name that a folder holds.
+
+    Args:
+        names: As a picture list gives them.
+        folder: The pictures, if there are any.
+    """
     if folder is None:
         return {}
     from ..vision.pictures import PictureFolder  # Scoring alone needs no picture library.
 
     pictures = PictureFolder(folder)
     return {name: path for name in set(names) if name and (path := pictures.find(name))}
+
+
+def name_systems(paths: Sequence[str | Path]) -> list[str]:
+    """The last part of each path, with as many of the parts before it as tell them all apart.
+
+    Args:
+        paths: Each system's folder, Hub id or file of translations.
+    """
+    parts = [Path(os.path.abspath(path)).parts[1:] for path in paths]  # noqa: PTH100 (links keep their own names)
+    depth = 1
+    while len({path[-depth:] for path in parts}) < len(set(parts)):
+        depth += 1
+    endings = ["/".join(path[-depth:]) for path in parts]
+    names = []
+    for place, ending in enumerate(endings):
+        repeats = endings[:place].count(ending)
+        names.append(f"{ending} ({repeats + 1})" if repeats else ending)
+    return names

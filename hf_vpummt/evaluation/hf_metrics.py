@@ -6,14 +6,20 @@ from typing import Any
 import datasets
 import evaluate
 
-from .references import References, pair_references
+from .metrics.references import References, pair_references
 from .scores import Scorer
 
 
 class TranslationMetrics(evaluate.Metric):
-    """Scores from 0 to 100 under each metric's name, with `<name>_signature` and, given `resamples`, `<name>_interval`.
+    """Gives scores from 0 to 100 under each metric's name, and its settings as `<name>_signature`.
 
-    Each item of `references` is a sentence's reference, or a list of them.
+    Args:
+        lang: The code of the translations' language.
+        metrics: Their names. By default, all that the language has.
+        protocol: "standard" or "paper".
+        tokenize: A sacreBLEU tokeniser to use in place of the protocol's own.
+        resamples: With more than 0, it also gives `<name>_interval`.
+        kwargs: Those of `evaluate.Metric`.
     """
 
     def __init__(
@@ -35,11 +41,21 @@ class TranslationMetrics(evaluate.Metric):
         return evaluate.MetricInfo(description=self.__doc__ or "", citation="", features=features)
 
     def add(self, *, prediction: str, reference: str | Sequence[str]) -> None:
-        """Add one translation."""
+        """Add one translation.
+
+        Args:
+            prediction: The translation.
+            reference: Its reference, or a list of them.
+        """
         self.add_batch(predictions=[prediction], references=[reference])
 
     def add_batch(self, *, predictions: Sequence[str], references: References) -> None:
-        """Add several translations."""
+        """Add several translations.
+
+        Args:
+            predictions: The translations.
+            references: For each, its reference or a list of them.
+        """
         super().add_batch(predictions=list(predictions), references=pair_references(predictions, references))
 
     def _compute(self, predictions: list[str], references: list[list[str]]) -> dict[str, Any]:

@@ -16,7 +16,7 @@ def ancestors_of(model: Any) -> list[dict[str, Any]]:
     Args:
         model: The starting model, before any further training. One that was only just built has no ancestors.
     """
-    origin = getattr(model, "origin", None)
+    origin = model.origin
     summary = current_summary(model)
     if origin is None and not summary:
         return []
@@ -32,7 +32,7 @@ def current_summary(model: Any) -> dict[str, Any]:
     Args:
         model: Any VP-UMMT model.
     """
-    origin = getattr(model, "origin", None)
+    origin = model.origin
     summary = model.config.training_summary
     if origin and summary == origin.summary and not origin.has_weights_of(model):
         return {"ancestors": _lineage(summary or {}, origin)}

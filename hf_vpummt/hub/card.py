@@ -14,7 +14,7 @@ import yaml
 from huggingface_hub import CardData, RepoCard
 
 from ..errors import InputError
-from .metadata import Metadata, acceptable, as_list, is_hub_id, license_of, score, with_scores
+from .metadata import Metadata, acceptable, as_list, is_hub_id, license_of, score, with_license, with_scores
 
 TEMPLATE = Path(__file__).with_name("card.md.jinja")
 PLACEHOLDER = "path/to/this/folder"  # stands for the model's id until a push
@@ -28,7 +28,12 @@ WRITTEN_PART = re.compile(OPENING.format(r"(?P<digest>\w+)") + r"(?P<body>.*?)" 
 
 
 class Card(NamedTuple):
-    """A README.md, as its YAML metadata and its Markdown text."""
+    """A README.md.
+
+    Args:
+        metadata: Its YAML block.
+        text: The Markdown after that.
+    """
 
     metadata: Metadata
     text: str
@@ -53,6 +58,7 @@ class Card(NamedTuple):
 
     @property
     def has_written_part(self) -> bool:
+        """Whether the two comments are there."""
         return bool(WRITTEN_PART.search(self.text))
 
     @property
@@ -120,12 +126,9 @@ def updated(earlier: Card, current: Card) -> Card:
     has_same_digest = old_part and new_part and old_part["digest"] == new_part["digest"]
     is_same_model = has_same_digest or earlier.text == current.text
 
-    kept = dict(earlier.metadata)
-    if license_of(current.metadata):
-        kept = {key: value for key, value in kept.items() if key not in license_of(kept)}
-    metadata = kept | current.metadata
-    own_tags = [tag for tag in as_list(kept.get("tags")) if tag != UNSUPERVISED]
-    metadata["tags"] = list(dict.fromkeys(as_list(current.metadata.get("tags")) + own_tags))
+    kept = earlier.metadata
+    metadata = with_license(kept | current.metadata, license_of(current.metadata))
+    metadata["tags"] = list(dict.fromkeys(as_list(current.metadata.get("tags")) + _without_claim(kept.get("tags"))))
     if is_same_model:
         metadata["model-index"] = _joined_scores(kept.get("model-index"), current.metadata.get("model-index"))
     else:
@@ -143,23 +146,25 @@ def updated(earlier: Card, current: Card) -> Card:
     return Card(acceptable(metadata), text)
 
 
-def completed(own: Card, written: Card) -> Card:
+def completed(own: Card, config: Mapping[str, Any]) -> Card:
     """An owner's card, with the metadata that it lacks, and the model's ancestry if it does not tell it.
 
     Args:
         own: The card that lies beside the weights. What it says stands.
-        written: From `build_card`.
+        config: The contents of config.json.
     """
-    defaults = dict(written.metadata)
-    if license_of(own.metadata):
-        defaults = {key: value for key, value in defaults.items() if key not in license_of(defaults)}
-    missing = {key: value for key, value in defaults.items() if key not in own.metadata}
-    metadata = own.metadata | missing
-    if "\n## Ancestry\n" not in written.text or own.has_written_part:
+    written = build_card(config)
+    missing = {key: value for key, value in written.metadata.items() if key not in own.metadata}
+    metadata = with_license(own.metadata | missing, license_of(own.metadata))
+    if own.has_written_part or not (config.get("training_summary") or {}).get("ancestors"):
         return Card(metadata, own.text)
     if UNSUPERVISED not in written.metadata["tags"]:
-        metadata["tags"] = [tag for tag in as_list(metadata["tags"]) if tag != UNSUPERVISED]
+        metadata["tags"] = _without_claim(metadata["tags"])
     return Card(metadata, f"{own.text.rstrip()}\n\n{written.text}")
+
+
+def _without_claim(tags: Any) -> list[str]:
+    return [tag for tag in as_list(tags) if tag != UNSUPERVISED]
 
 
 def _checks(summary: Mapping[str, Any], directions: list[str]) -> dict[str, dict[str, float]]:

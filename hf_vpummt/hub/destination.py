@@ -19,7 +19,12 @@ TOKEN_REMEDY = "run `hf auth login`, or set HF_TOKEN, with a token that may writ
 
 
 class Destination(NamedTuple):
-    """A repository, by its full id, and whether it is on the Hub already."""
+    """Where a push goes.
+
+    Args:
+        repo_id: With its owner.
+        exists: Whether it is on the Hub already.
+    """
 
     repo_id: str
     exists: bool

@@ -14,12 +14,13 @@ logger = logging.getLogger(__name__)
 
 README = "README.md"
 CONFIG = "config.json"
-DOCUMENTS = (README, "LICEN[SC]E*", "Licen[sc]e*", "licen[sc]e*", "NOTICE*", "COPYING*")
+LICENSES = [f"{name}{suffix}" for name in ("LICENSE", "LICENCE", "NOTICE", "COPYING") for suffix in ("", ".md", ".txt")]
+DOCUMENTS = (README, *LICENSES)
 SETTINGS = (CONFIG, "processor_config.json", "adapter_config.json")  # These may name local paths.
-WEIGHTS = ("model*.safetensors", "adapter_model.safetensors")
+WEIGHTS = ("model.safetensors", "model-*-of-*.safetensors", "adapter_model.safetensors")
 OTHERS = (
     "generation_config.json",
-    "model.safetensors.index*.json",
+    "model.safetensors.index.json",
     "tokenizer.json",
     "tokenizer_config.json",
     "vpummt_classes.py",
@@ -78,6 +79,8 @@ def shared_files(folder: Path) -> dict[str, Path | bytes]:
         settings = read_settings(path)
         shared = _without_local_paths(settings)
         files[path.name] = path if shared == settings else settings_bytes(shared)
+        if shared.get("base_model_name_or_path") != settings.get("base_model_name_or_path"):
+            logger.warning("The adapter's base model is a local folder, so its users must load the base themselves.")
         has_local_backbone |= shared.get("picture_features") != settings.get("picture_features")
     if has_local_backbone:
         logger.warning("The backbone is a local folder, so the pushed model takes pixel_features but no raw pictures.")

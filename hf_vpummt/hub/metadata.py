@@ -12,7 +12,7 @@ from huggingface_hub.utils import validate_repo_id
 
 LICENSE_KEYS = ("license", "license_name", "license_link")
 DATASET_TYPE = re.compile(r"(?:[\w-]+/)?[\w.-]+", re.ASCII)
-TAG_WITH_SUBTAGS = re.compile(r"([a-z]{2,3})(?:[-_]\w+)*", re.ASCII | re.IGNORECASE)
+LANGUAGE_TAG = re.compile(r"([a-z]{2,3})(?:[-_]\w+)*", re.ASCII | re.IGNORECASE)
 
 Metadata = dict[str, Any]
 
@@ -37,6 +37,18 @@ def license_of(metadata: Mapping[str, Any]) -> Metadata:
         metadata: Of a card, or an ancestor's record.
     """
     return {key: metadata[key] for key in LICENSE_KEYS if metadata.get(key)}
+
+
+def with_license(metadata: Metadata, terms: Metadata) -> Metadata:
+    """Put one licence wholly in place of another.
+
+    Args:
+        metadata: Of a card.
+        terms: From `license_of`. If it is empty, the card keeps its own.
+    """
+    if not terms:
+        return dict(metadata)
+    return {key: value for key, value in metadata.items() if key in terms or key not in LICENSE_KEYS} | terms
 
 
 def as_list(value: Any) -> list:
@@ -118,7 +130,7 @@ def _languages(metadata: Metadata) -> Metadata:
     tags = as_list(metadata.get("language_bcp47"))
     for language in as_list(metadata.get("language")):
         tag = "no" if language is False else str(language)  # YAML 1.1 reads Norwegian as false.
-        match = TAG_WITH_SUBTAGS.fullmatch(tag)
+        match = LANGUAGE_TAG.fullmatch(tag)
         codes.append(match[1].lower() if match else tag)
         if match and match[1] != tag:
             tags.append(tag.replace("_", "-"))

@@ -86,9 +86,12 @@ def record_origin(model: Any, source: str | Path, **options: Any) -> None:
         source: A folder or a Hub id.
         options: The keywords of `from_pretrained`.
     """
-    model.origin = Origin.find(source, options)
+    if model._hf_peft_config_loaded:  # An adapter has changed the model of its base's folder.
+        model.origin = Origin.find(model.name_or_path, {"token": options.get("token")})
+    else:
+        model.origin = Origin.find(source, options)
+        model.origin.sample = _sample(model)
     model.origin.summary = copy.deepcopy(model.config.training_summary)
-    model.origin.sample = _sample(model)
 
 
 def _sample(model: Any) -> Tensor:

@@ -12,7 +12,7 @@ from .destination import check_destination
 from .files import README, WEIGHTS, matching
 from .metadata import as_list
 from .origin import Origin
-from .saving import add_documents, set_precision, write_documents
+from .saving import add_documents, set_precision
 from .upload import upload_folder
 
 __all__ = ["check_destination", "publish", "publish_part", "write_model"]
@@ -30,7 +30,6 @@ def write_model(model: Any, processor: Any, folder: Path, replaces: Path | None 
     if replaces and (replaces / README).is_file():
         add_documents({README: (replaces / README).read_bytes()}, folder)
     model.save_pretrained(folder)
-    write_documents(model, folder)
     processor.save_pretrained(folder)
     for weights in matching(folder, WEIGHTS):  # They are written for their owner's eyes only.
         weights.chmod((folder / README).stat().st_mode)

@@ -11,7 +11,7 @@ from ..runtime.atomic import write_atomically
 from .ancestry import current_summary
 from .card import CLOSING, Card, build_card, completed, updated
 from .files import CONFIG, README, WEIGHTS, matching, read_settings, settings_bytes
-from .metadata import license_of
+from .metadata import license_of, with_license
 
 
 def write_documents(model: Any, folder: Path) -> None:
@@ -25,17 +25,17 @@ def write_documents(model: Any, folder: Path) -> None:
     if summary != (model.config.training_summary or {}):
         _amend_config(folder, training_summary=summary)
 
-    origin = getattr(model, "origin", None)
+    origin = model.origin
     documents = origin.documents() if origin else {}
-    written = build_card(model.config.to_dict() | {"training_summary": summary})
+    config = model.config.to_dict() | {"training_summary": summary}
     is_as_loaded = README in documents and summary == (origin.summary or {})
     if not is_as_loaded:
-        documents[README] = str(written).encode()
+        documents[README] = str(build_card(config)).encode()
 
     readme = folder / README
     present = readme.read_bytes() if readme.is_file() else b""
     if CLOSING.encode() in present and present != documents[README]:  # Any other README is wholly its owner's.
-        card = completed(Card.parse(documents[README], README), written)
+        card = completed(Card.parse(documents[README], README), config)
         write_atomically(readme, str(_over(Card.parse(present, readme), card)).encode())
     add_documents(documents, folder)
 
@@ -61,7 +61,7 @@ def set_precision(model: Any, folder: Path, dtype: torch.dtype | str | None) -> 
         dtype: By default, the precision of the files that the model was loaded from, if that is higher than its own.
     """
     stored: dict[str, torch.Tensor] = {}
-    origin = getattr(model, "origin", None)
+    origin = model.origin
     if model.dtype.itemsize < torch.float32.itemsize and origin and origin.folder:
         for path in matching(origin.folder, WEIGHTS):
             stored |= load_file(path)
@@ -85,12 +85,8 @@ def set_precision(model: Any, folder: Path, dtype: torch.dtype | str | None) -> 
 def _over(earlier: Card, card: Card) -> Card:
     """A local file has no history, so an owner's text and licence there stay even where `card` has its own."""
     merged = updated(earlier, card)
-    if earlier.is_edited and card.is_edited:
-        merged = Card(merged.metadata, earlier.text)
-    if terms := license_of(earlier.metadata):
-        others = {key: value for key, value in merged.metadata.items() if key not in license_of(merged.metadata)}
-        merged = Card(others | terms, merged.text)
-    return merged
+    text = earlier.text if earlier.is_edited and card.is_edited else merged.text
+    return Card(with_license(merged.metadata, license_of(earlier.metadata)), text)
 
 
 def _amend_config(folder: Path, **changes: Any) -> None:

@@ -11,7 +11,7 @@ from ..errors import InputError
 from .card import PLACEHOLDER, Card, build_card, completed, updated
 from .destination import check_destination, explained, opened
 from .files import CONFIG, README, WEIGHTS, matching, read_settings, shared_files
-from .metadata import acceptable, as_list, license_of, with_scores
+from .metadata import acceptable, as_list, license_of, with_license, with_scores
 
 
 def upload_folder(
@@ -72,15 +72,15 @@ def upload_folder(
 
 def _card_for(folder: Path, remote: Card | None) -> Card:
     readme = folder / README
-    card = Card.parse(readme.read_bytes(), readme) if readme.is_file() else None
+    own = Card.parse(readme.read_bytes(), readme) if readme.is_file() else None
+    card = own or Card({}, "")
     if not matching(folder, WEIGHTS):  # A tokenizer, a processor or a config adds at most a licence.
-        terms = license_of(card.metadata) if card else {}
         remote = remote or Card({"library_name": "transformers"}, "")
-        return remote if license_of(remote.metadata) else Card(remote.metadata | terms, remote.text)
-    if (folder / CONFIG).is_file():
-        written = build_card(read_settings(folder / CONFIG))
-        card = completed(card, written) if card else written
-    assert card is not None  # An adapter has no config, but is saved with a card.
+        terms = license_of(remote.metadata) or license_of(card.metadata)
+        return Card(with_license(remote.metadata, terms), remote.text)
+    if (folder / CONFIG).is_file():  # An adapter has none.
+        config = read_settings(folder / CONFIG)
+        card = completed(own, config) if own else build_card(config)
     return updated(remote, card) if remote else card
 
 

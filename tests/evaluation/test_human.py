@@ -1,10 +1,11 @@
+import csv
 import json
 
 import numpy as np
 import pytest
 from openpyxl import load_workbook
 
-from hf_vpummt.evaluation.ratings import krippendorff_alpha
+from hf_vpummt.evaluation.human.ratings import krippendorff_alpha
 
 
 @pytest.fixture
@@ -51,7 +52,7 @@ def test_cells_stay_text(command, write, tmp_path):
 
 def test_ratings_go_back_to_their_systems(export, command, tmp_path):
     first, *key = fill(tmp_path, "a.xlsx", lambda text: (9, 1, None) if "good" in text else (4, 6, None))
-    second, *_ = fill(tmp_path, "b.xlsx", lambda text: (" 8", 2.5, 7) if "good" in text else (3, None, 7))
+    second, *_ = fill(tmp_path, "b.xlsx", lambda text: (" 8", "2,5", 7) if "good" in text else (3, None, 7))
     result = json.loads(command("human", "summarise", first, second, *key, "--json"))
     values = {system: [score["value"] for score in row.values()] for system, row in result["systems"].items()}
     assert values == {"system-good": [8.5, 1, 7], "system-weak": [3.5, 6, 7]}  # The half-rated ambiguity is left out.
@@ -74,6 +75,16 @@ def test_wrong_files_are_refused(export, command, refusal, tmp_path):
     assert "not in the key" in refusal("human", "summarise", sheet, "--key", tmp_path / "other/key.json")
     assert "not a key" in refusal("human", "summarise", sheet, "--key", sheet)
     assert ".xlsx" in refusal("human", "summarise", key, "--key", key)
+    for content in "[" * 100_000, '{"systems": ["a"], "items": {"#1": [1, "b"]}}', '{"systems": 1, "items": []}':
+        key.write_text(content)
+        assert "key.json is not a key" in refusal("human", "summarise", sheet, "--key", key)
+
+
+def test_a_sheet_that_comes_back_as_csv_gives_the_same_summary(export, command, tmp_path):
+    sheet, *key = fill(tmp_path, "a.xlsx", lambda text: (len(text), 1.5, None))
+    with (tmp_path / "a.csv").open("w", newline="", encoding="utf-8-sig") as file:
+        csv.writer(file, delimiter=";").writerows([["Ratings of May"], *load_workbook(sheet).active.values])
+    assert command("human", "summarise", tmp_path / "a.csv", *key) == command("human", "summarise", sheet, *key)
 
 
 def test_agreement_follows_its_pairwise_definition():

@@ -11,10 +11,10 @@ from sacrebleu.metrics.lib_ter import translation_edit_rate
 from hf_vpummt.errors import InputError
 from hf_vpummt.evaluation.hf_metrics import TranslationMetrics
 from hf_vpummt.evaluation.metrics import available_metrics, corpus_score
-from hf_vpummt.evaluation.ribes import sentence_ribes, word_order
+from hf_vpummt.evaluation.metrics.protocols import spell
+from hf_vpummt.evaluation.metrics.ribes import sentence_ribes, word_order
+from hf_vpummt.evaluation.metrics.ter import count_edits
 from hf_vpummt.evaluation.scores import Scorer
-from hf_vpummt.evaluation.spelling import spell
-from hf_vpummt.evaluation.ter import count_edits
 
 CHINESE = ["一只黑狗在草地上奔跑。", "两个孩子在3号门前玩球"], ["一只黑色的狗在草地上跑。", "两个小孩在3号门前踢球。"]
 UYGHUR = ["بىر ئىت، بىر مۈشۈك يۈگۈرۈۋاتىدۇ."], ["بىر قارا ئىت ، بىر مۈشۈك يۈگۈرۈۋاتىدۇ؟"]

@@ -4,10 +4,10 @@ from types import SimpleNamespace
 import pytest
 
 from hf_vpummt.errors import InputError
-from hf_vpummt.evaluation.contrastive import Contrasts, probe_contrasts
 from hf_vpummt.evaluation.evaluation_set import EvaluationSet
-from hf_vpummt.evaluation.masking import builtin_pattern, word_pattern
-from hf_vpummt.evaluation.probes import Subject, mask_words, picture_conditions, probe_pictures
+from hf_vpummt.evaluation.probes.contrastive import Contrasts, probe_contrasts
+from hf_vpummt.evaluation.probes.masking import builtin_pattern, mask_words, word_pattern
+from hf_vpummt.evaluation.probes.pictures import System, picture_conditions, probe_pictures
 from hf_vpummt.evaluation.scores import Scorer
 
 THINGS = [f"thing{number}" for number in range(20)]
@@ -28,8 +28,8 @@ class Namer:
         return [-1.0 if found.text == target else -3.0 for found, target in zip(own, targets, strict=True)]
 
 
-def subject(looks):
-    return Subject(Namer(looks), "en", "en", {thing: thing for thing in THINGS})
+def system(looks):
+    return System(Namer(looks), "en", "en", {thing: thing for thing in THINGS})
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def test_shuffling_gives_no_line_its_own_picture():
 
 def test_the_probe_tells_a_model_that_looks_from_one_that_does_not(data):
     scorer = Scorer("en", ["ter"], resamples=200)
-    seeing, blind = (probe_pictures(subject(looks), data, scorer, "").scores for looks in (True, False))
+    seeing, blind = (probe_pictures(system(looks), data, scorer, "").scores for looks in (True, False))
     assert [(row["ter"].value, row["likelihood"].value) for row in seeing.values()] == [(0, -1), (20, -3), (20, -3)]
     for condition in ("shuffled", "absent"):
         assert all(score.p_value < 0.01 for score in seeing[condition].values())
@@ -58,7 +58,7 @@ def test_the_probe_tells_a_model_that_looks_from_one_that_does_not(data):
 
 def test_contrastive_accuracy_is_half_without_the_picture(data):
     contrasts = Contrasts(data, [data.references[line ^ 1][0] for line in range(20)])
-    scores = probe_contrasts(subject(looks=True), contrasts, 200).scores
+    scores = probe_contrasts(system(looks=True), contrasts, 200).scores
     assert (scores["right"]["accuracy"].value, scores["absent"]["accuracy"].value) == (100, 50)
     assert scores["absent"]["accuracy"].p_value < 0.01
 

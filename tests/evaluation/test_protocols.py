@@ -6,7 +6,7 @@ import pytest
 from hf_vpummt.data.readers.lines import read_lines
 from hf_vpummt.errors import InputError
 from hf_vpummt.evaluation.metrics import corpus_score
-from hf_vpummt.evaluation.protocols import Protocol
+from hf_vpummt.evaluation.metrics.protocols import Protocol
 from hf_vpummt.text.languages import parse_language, text_direction
 
 DATA = Path(__file__).parents[3] / "shared" / "data"

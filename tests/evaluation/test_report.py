@@ -6,12 +6,13 @@ import pytest
 from PIL import Image
 from sacrebleu import corpus_bleu, sentence_bleu
 
-from hf_vpummt.evaluation.buckets import bucket_systems
-from hf_vpummt.evaluation.charts import Axis, training_curves
 from hf_vpummt.evaluation.evaluation_set import EvaluationSet
-from hf_vpummt.evaluation.protocols import Protocol
-from hf_vpummt.evaluation.report import write_report
-from hf_vpummt.evaluation.results import ModelFindings, Results
+from hf_vpummt.evaluation.metrics.protocols import Protocol
+from hf_vpummt.evaluation.probes.findings import ModelFindings
+from hf_vpummt.evaluation.report.buckets import bucket_systems
+from hf_vpummt.evaluation.report.charts import Axis, training_curves
+from hf_vpummt.evaluation.report.page import write_report
+from hf_vpummt.evaluation.report.results import Results
 from hf_vpummt.evaluation.scores import Scorer
 
 
@@ -46,7 +47,7 @@ def test_users_text_stays_text(tmp_path):
     text = "</td></title></script><blink a='\">{{ 1 }}&amp;"
     Image.new("RGB", (8, 8)).save(tmp_path / "a.png")
     look = SimpleNamespace(words=[text], gate=[0.25], attention=[[1.0]], boxes=[[0, 0, 1, 1]])
-    model = ModelFindings([text], looks={0: look}, training_log=[{"step": 1, "stage": text, text: 1.0}])
+    model = ModelFindings([text], attention_maps={0: look}, training_log=[{"step": 1, "stage": text, text: 1.0}])
     scorer, systems = Scorer("en", resamples=5), {text: [text]}
     data = EvaluationSet([text], [[text]], [text])
     results = Results(data, scorer.protocol, systems, scorer.score(systems, [text]), {text: model})

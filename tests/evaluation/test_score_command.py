@@ -6,7 +6,7 @@ import sys
 import pytest
 from sacrebleu import corpus_bleu
 
-from hf_vpummt.evaluation.systems import name_systems
+from hf_vpummt.evaluation.evaluation_set import name_systems
 
 
 def test_json_has_the_scores_and_the_paired_test(command, write, corpus):
@@ -55,3 +55,23 @@ def test_systems_get_short_distinct_names():
     assert name_systems(["runs/a/out.txt", "runs/b.txt"]) == ["out.txt", "b.txt"]
     assert name_systems(["runs/a/out.txt", "runs/b/out.txt"]) == ["a/out.txt", "b/out.txt"]
     assert name_systems(["a", "a"]) == ["a", "a (2)"]
+
+
+def test_a_report_replaces_a_file_only_when_told_to_and_never_an_input(command, refusal, write):
+    lines = write("lines", ["a dog"])
+    report = write("report.html", ["mine"])
+    arguments = "score", lines, lines, "--lang", "en", "--report"
+    assert "report.html: exists already" in refusal(*arguments, report)
+    assert "reads that file" in refusal(*arguments, lines, "--overwrite")
+    assert (report.read_text(), lines.read_text()) == ("mine\n", "a dog\n")
+    command(*arguments, report, "--overwrite")
+    assert "<html" in report.read_text(encoding="utf-8")
+
+
+def test_blank_lines_at_the_end_and_another_encoding_change_no_score(command, write, tmp_path):
+    lines = ["Ein großer Hund läuft.", "Zwei Männer.", ""]
+    hypotheses = write("h", lines)
+    expected = command("score", hypotheses, write("r", lines), "--lang", "de")
+    hypotheses.write_bytes("\n".join([*lines, "", ""]).encode("cp1252"))
+    (tmp_path / "r").write_bytes("\n".join([*lines, ""]).encode("cp1252"))
+    assert command("score", hypotheses, tmp_path / "r", "--lang", "de", "--encoding", "de=cp1252") == expected

@@ -4,9 +4,9 @@ from sacrebleu.metrics import BLEU, CHRF
 from scipy import stats
 
 from hf_vpummt.errors import InputError
-from hf_vpummt.evaluation import significance
+from hf_vpummt.evaluation.metrics import significance
+from hf_vpummt.evaluation.metrics.significance import Measure, bootstrap, mean
 from hf_vpummt.evaluation.scores import Scorer
-from hf_vpummt.evaluation.significance import Measure, bootstrap, mean
 
 
 def means(**systems):

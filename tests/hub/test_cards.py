@@ -6,6 +6,7 @@ import shutil
 import pytest
 import torch
 from huggingface_hub import ModelCard
+from peft import LoraConfig, get_peft_model
 
 from hf_vpummt import VPUMMTForConditionalGeneration
 from hf_vpummt.hub.ancestry import ancestors_of
@@ -142,9 +143,15 @@ def test_a_card_tells_the_whole_ancestry(hub, shipped, tmp_path):
     assert str(tmp_path) not in content + (tmp_path / "third" / "config.json").read_text()
 
 
-def test_weights_that_another_trainer_changed_do_not_keep_the_old_claims(shipped, tmp_path):
+@pytest.mark.parametrize("has_adapter", [False, True])
+def test_weights_that_another_trainer_changed_do_not_keep_the_old_claims(has_adapter, shipped, tmp_path):
     model = load(shipped)
-    nudge(model)
+    if has_adapter:
+        lora = LoraConfig(target_modules="all-linear", init_lora_weights=False)
+        get_peft_model(model, lora).save_pretrained(tmp_path / "adapter")
+        model = load(tmp_path / "adapter")
+    else:
+        nudge(model)
     model.save_pretrained(tmp_path / "tuned")
     card = ModelCard.load(tmp_path / "tuned" / "README.md")
     assert card.data.license_name == "research-only"
@@ -152,3 +159,14 @@ def test_weights_that_another_trainer_changed_do_not_keep_the_old_claims(shipped
     assert card.data.eval_results is None
     assert "may include translations" in card.text
     assert [ancestor["parallel_pairs"] for ancestor in ancestors_of(load(tmp_path / "tuned"))] == [None, 0]
+
+
+def test_a_card_that_its_owner_wrote_anew_is_pushed_with_the_ancestry(hub, shipped, tmp_path):
+    train_on(load(shipped), comparable_pairs=40).push_to_hub("me/direct")
+    train_on(load(shipped), comparable_pairs=40).save_pretrained(shipped)
+    (shipped / "README.md").write_text("---\ntags: [mine, unsupervised]\n---\n# My model\n")
+    upload_folder(shipped, "me/model")
+    card = card_of(hub, "me/model")
+    assert card.text.startswith("# My model")
+    assert card_of(hub, "me/direct").text.replace("me/direct", "me/model") in card.text
+    assert (card.data.tags, card.data.license_name) == (["mine"], "research-only")

@@ -41,7 +41,7 @@ def replace_in(path, old, new):
 def test_each_push_is_private_and_has_the_licence_but_no_local_path(name, hub, shipped, tmp_path):
     for settings in "config.json", "processor_config.json":
         replace_in(shipped / settings, "facebook/dinov2-small", (tmp_path / "backbone").as_posix())
-    (shipped / "captions.txt").write_text("secret")
+    (shipped / "licensed captions.txt").write_text("secret")
     (shipped / "LICENSE").write_text("Terms")
     load_part, files = PARTS[name]
     part = load_part(shipped)

@@ -8,8 +8,8 @@ import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.metrics.base import Metric as SacreMetric
 
-from .. import __version__
-from ..errors import InputError
+from ... import __version__
+from ...errors import InputError
 from . import gender, meteor, ribes
 from .protocols import Protocol
 from .references import References, pair_references
@@ -20,35 +20,74 @@ TITLES = {"bleu": "BLEU", "chrf": "chrF", "ter": "TER", "ribes": "RIBES", "meteo
 
 
 class Metric(NamedTuple):
-    tally: Callable[[str, list[str]], Sequence[float]]  # from one hypothesis and its references
-    score: Callable[[list[float]], float]  # from the sums of those counts; NaN where there was nothing to judge
+    """A metric, for one language and protocol.
+
+    Args:
+        tally: Gives the counts of one hypothesis against its references.
+        score: Gives the score from the sums of those counts, or NaN where there was nothing to judge.
+        settings: Gives its part of the signature.
+    """
+
+    tally: Callable[[str, list[str]], Sequence[float]]
+    score: Callable[[list[float]], float]
     settings: Callable[[], str]
 
     def statistics(self, hypotheses: Sequence[str], references: list[list[str]]) -> np.ndarray:
-        """[sentences, counts]"""
+        """The counts of every sentence, as [sentences, counts].
+
+        Args:
+            hypotheses: The translations.
+            references: A list for each.
+        """
         return np.array([self.tally(*line) for line in zip(hypotheses, references, strict=True)], dtype=float)
 
 
 def corpus_score(
     metric: str, hypotheses: Sequence[str], references: References, lang: str, protocol: str = "standard"
 ) -> float:
-    """One score, without an interval. Each item of `references` is a sentence's reference, or a list of them."""
+    """One score, without an interval.
+
+    Args:
+        metric: "bleu", "chrf", "ter", "ribes", "meteor" or "gender".
+        hypotheses: The translations.
+        references: For each, its reference or a list of them.
+        lang: Their language's code.
+        protocol: "standard" or "paper".
+    """
     scorer = build_metric(metric, Protocol(lang, protocol))
-    return scorer.score(scorer.statistics(hypotheses, pair_references(hypotheses, references)).sum(0).tolist())
+    statistics = scorer.statistics(hypotheses, pair_references(hypotheses, references))
+    return scorer.score(statistics.sum(0).tolist())
 
 
 def sentence_bleu(hypotheses: Sequence[str], references: list[list[str]], protocol: Protocol) -> list[float]:
-    """sacreBLEU's sentence-level BLEU, which leaves out the n-gram orders that a short sentence lacks."""
+    """sacreBLEU's sentence-level BLEU, which leaves out the n-gram orders that a short sentence lacks.
+
+    Args:
+        hypotheses: The translations.
+        references: A list for each.
+        protocol: How to cut them into words.
+    """
     bleu = _from_sacrebleu(BLEU(tokenize="none", effective_order=True), protocol.split)
     return list(map(bleu.score, bleu.statistics(hypotheses, references).tolist()))
 
 
 def available_metrics(lang: str) -> list[str]:
+    """The names of the metrics that a language has.
+
+    Args:
+        lang: Its shortest ISO 639 code.
+    """
     supported = {"meteor": meteor.find_stemmer(lang) is not None, "gender": lang in gender.PRONOUNS}
     return [name for name in TITLES if supported.get(name, True)]
 
 
 def build_metric(name: str, protocol: Protocol) -> Metric:
+    """A metric by its name.
+
+    Args:
+        name: One of `available_metrics`.
+        protocol: The language, and how to cut it into words.
+    """
     if name not in (available := available_metrics(protocol.lang)):
         raise InputError(f"there is no metric {name!r} for {protocol.lang}; choose from {', '.join(available)}")
     if name == "bleu":
@@ -70,7 +109,13 @@ def build_metric(name: str, protocol: Protocol) -> Metric:
 
 
 def signature(metric: Metric, protocol: Protocol, references: Iterable[list[str]]) -> str:
-    """All that a reader needs to repeat a score."""
+    """All that a reader needs to repeat a score.
+
+    Args:
+        metric: The one that gave it.
+        protocol: The one that the metric was built with.
+        references: Each sentence's, to count them.
+    """
     counts = set(map(len, references))
     nrefs = counts.pop() if len(counts) == 1 else "var"
     return f"nrefs:{nrefs}|{metric.settings()}|lang:{protocol.lang}|protocol:{protocol.name}|vpummt:{__version__}"

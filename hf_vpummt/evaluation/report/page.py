@@ -9,10 +9,12 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from ..text.languages import text_direction
-from ..vision.pictures import open_picture
-from . import charts, tables
-from .metrics import sentence_bleu
+from ...runtime.atomic import write_atomically
+from ...text.languages import text_direction
+from ...vision.pictures import open_picture
+from .. import tables
+from ..metrics import sentence_bleu
+from . import charts
 from .results import Results
 
 THUMBNAIL_SIZE = (256, 256)
@@ -20,7 +22,14 @@ COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#6
 
 
 def write_report(results: Results, path: Path, pictures: Mapping[str, Path], examples: int) -> None:
-    """`pictures` has the file of each picture's name, and `examples` is how many sentences to show."""
+    """Write the page.
+
+    Args:
+        results: What it shows.
+        path: The HTML file.
+        pictures: Each picture's file, by name.
+        examples: How many sentences to show.
+    """
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -40,8 +49,7 @@ def write_report(results: Results, path: Path, pictures: Mapping[str, Path], exa
         curves=charts.training_curves({system: model.training_log for system, model in results.models.items()}),
         examples=[_example(results, line, pictures) for line in results.data.examples(examples)],
     )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(page, encoding="utf-8")
+    write_atomically(path, page.encode())
 
 
 def _example(results: Results, line: int, pictures: Mapping[str, Path]) -> dict[str, Any]:
@@ -49,7 +57,11 @@ def _example(results: Results, line: int, pictures: Mapping[str, Path]) -> dict[
     texts = [translations[line] for translations in results.translations.values()]
     scores = sentence_bleu(texts, [references] * len(texts), results.protocol)
     path = pictures.get(results.data.pictures[line])
-    looks = {system: model.looks[line] for system, model in results.models.items() if line in model.looks}
+    attention_maps = {}
+    for system, model in results.models.items():
+        if found := model.attention_maps.get(line):
+            words = zip(found.words, found.gate, np.round(found.attention, 3).tolist(), strict=True)
+            attention_maps[system] = {"words": list(words), "boxes": np.round(found.boxes, 3).tolist()}
     return {
         "number": line + 1,
         "source": results.data.sources[line],
@@ -57,13 +69,7 @@ def _example(results: Results, line: int, pictures: Mapping[str, Path]) -> dict[
         "outputs": list(zip(results.translations, texts, scores, strict=True)),
         "picture": results.data.pictures[line],
         "thumbnail": _thumbnail(path) if path else None,
-        "looks": {
-            system: {
-                "words": list(zip(look.words, look.gate, np.round(look.attention, 3).tolist(), strict=True)),
-                "boxes": np.round(look.boxes, 3).tolist(),
-            }
-            for system, look in looks.items()
-        },
+        "attention_maps": attention_maps,
     }
 
 

@@ -3,66 +3,102 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 from .buckets import Buckets
 
-LEFT, RIGHT, TOP, BOTTOM = 46, 404, 10, 170  # of the plot, in a 420 x 200 drawing
+# The edges of the plot, in a 420 x 200 drawing.
+LEFT = 46
+RIGHT = 404
+TOP = 10
+BOTTOM = 170
+
 _BOOKKEEPING = ("step", "minutes", "epoch")
 
 
 @dataclass
 class Chart:
+    """One chart, in the drawing's coordinates.
+
+    Args:
+        title: Its caption.
+        x_ticks: The place and label of each.
+        y_ticks: Likewise.
+        bars: The system, rectangle and value of each.
+        lines: The points of each system.
+        marks: The place and label of each dashed vertical line.
+    """
+
     title: str
     x_ticks: list[tuple[float, str]]
     y_ticks: list[tuple[float, str]]
     bars: list[dict[str, Any]] = field(default_factory=list)
-    lines: dict[str, list[tuple[float, float]]] = field(default_factory=dict)  # by system
+    lines: dict[str, list[tuple[float, float]]] = field(default_factory=dict)
     marks: list[tuple[float, str]] = field(default_factory=list)
 
 
 class Axis:
-    """Round numbers that span the values, laid out from `start` to `end`."""
+    """Round numbers that span some values.
+
+    Args:
+        values: Those to show.
+        start: Where the lowest tick is drawn.
+        end: Where the highest is.
+    """
 
     def __init__(self, values: Sequence[float], start: float, end: float) -> None:
-        low, high = min(values), max(values)
+        low = min(values)
+        high = max(values)
         rough = (high - low or abs(high) or 4) / 4
         power = 10 ** math.floor(math.log10(rough))
         step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
         first = math.floor(low / step)
-        self.values = [step * tick for tick in range(first, max(math.ceil(high / step), first + 1) + 1)]
-        self.start, self.end = start, end
+        last = max(math.ceil(high / step), first + 1)
+        self.values = [step * tick for tick in range(first, last + 1)]
+        self.start = start
+        self.end = end
 
     def place(self, value: float) -> float:
+        """Where a value is drawn.
+
+        Args:
+            value: Within the span.
+        """
         share = (value - self.values[0]) / (self.values[-1] - self.values[0])
         return round(self.start + share * (self.end - self.start), 1)
 
     def ticks(self) -> list[tuple[float, str]]:
+        """The place and label of each round number."""
         return [(self.place(value), f"{value:g}") for value in self.values]
 
 
 def bar_chart(buckets: Buckets) -> Chart:
-    y = Axis([0, *(value for values in buckets.values.values() for value in values)], BOTTOM, TOP)
+    """A group of bars for each bucket, with a bar for each system.
+
+    Args:
+        buckets: From `bucket_systems`.
+    """
+    y = Axis([0, *chain.from_iterable(buckets.values.values())], BOTTOM, TOP)
     slot = (RIGHT - LEFT) / len(buckets.labels)
     width = 0.8 * slot / len(buckets.values)
-    bars = [
-        {
-            "system": system,
-            "x": round(LEFT + (column + 0.1) * slot + rank * width, 1),
-            "y": y.place(value),
-            "width": round(width, 1),
-            "height": round(BOTTOM - y.place(value), 1),
-            "value": round(value, 1),
-        }
-        for rank, (system, values) in enumerate(buckets.values.items())
-        for column, value in enumerate(values)
-    ]
+    bars = []
+    for rank, (system, values) in enumerate(buckets.values.items()):
+        for column, value in enumerate(values):
+            left = LEFT + (column + 0.1) * slot + rank * width
+            top = y.place(value)
+            figures = {"x": left, "y": top, "width": width, "height": BOTTOM - top, "value": value}
+            bars.append({"system": system} | {name: round(figure, 1) for name, figure in figures.items()})
     x_ticks = [(LEFT + (column + 0.5) * slot, label) for column, label in enumerate(buckets.labels)]
     return Chart(buckets.title, x_ticks, y.ticks(), bars=bars)
 
 
 def training_curves(logs: Mapping[str, list[dict[str, Any]]]) -> list[Chart]:
-    """A chart for each logged number, with a line for each model and a mark where a stage begins."""
+    """A chart for each logged number, with a line for each model and a mark where a stage begins.
+
+    Args:
+        logs: The rows of each model's `training_log.json`, by its name.
+    """
     curves: dict[str, dict[str, list[tuple[float, float]]]] = {}
     stages: dict[str, float] = {}
     for system, log in logs.items():
@@ -78,6 +114,8 @@ def training_curves(logs: Mapping[str, list[dict[str, Any]]]) -> list[Chart]:
     charts = []
     for key in sorted(curves, key=lambda key: (not key.startswith("loss"), key)):
         y = Axis([value for points in curves[key].values() for _, value in points], BOTTOM, TOP)
-        lines = {system: [(x.place(a), y.place(b)) for a, b in points] for system, points in curves[key].items()}
+        lines = {}
+        for system, points in curves[key].items():
+            lines[system] = [(x.place(step), y.place(value)) for step, value in points]
         charts.append(Chart(key, x.ticks(), y.ticks(), lines=lines, marks=marks))
     return charts

@@ -1,14 +1,14 @@
 """How text is cut into words before it is scored."""
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from importlib.metadata import version
 
 from sacrebleu.metrics import BLEU
 
-from ..errors import InputError
-from ..text.languages import UNSPACED_SCRIPTS, parse_language
+from ...errors import InputError
+from ...text.languages import UNSPACED_SCRIPTS, parse_language
 
 PROTOCOLS = ("standard", "paper")
 TOKENIZERS = ("13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "none")  # those of sacreBLEU that need no download
@@ -29,8 +29,10 @@ Splitter = Callable[[str], str]
 class Protocol:
     """The preparation that every metric shares, for one target language.
 
-    `standard` hands sacreBLEU the text as it is. `paper` lower-cases and tokenises it first, as Multi30k does.
-    `tokenize` names a sacreBLEU tokeniser to use in place of the protocol's own.
+    Args:
+        lang: Its code.
+        name: "standard" hands sacreBLEU the text as it is. "paper" first lower-cases and tokenises, as Multi30k does.
+        tokenize: A sacreBLEU tokeniser to use in place of the protocol's own.
     """
 
     def __init__(self, lang: str, name: str = "standard", tokenize: str | None = None) -> None:
@@ -47,14 +49,21 @@ class Protocol:
 
     @property
     def signature(self) -> str:
-        return f"tok:{self._tokenizer[1]}"
+        """The tokeniser's name and version."""
+        _, name = self._tokenizer
+        return f"tok:{name}"
 
     def words(self, text: str) -> list[str]:
-        """Lower-cased words, which RIBES and METEOR compare under either protocol."""
+        """Lower-cased words, which RIBES and METEOR compare under either protocol.
+
+        Args:
+            text: One sentence.
+        """
         return self.split(text).lower().split()
 
     def _split(self, text: str) -> str:
-        return self._tokenizer[0](text.lower() if self.name == "paper" else text.rstrip())
+        split, _ = self._tokenizer
+        return split(text.lower() if self.name == "paper" else text.rstrip())
 
     @cached_property
     def _tokenizer(self) -> tuple[Splitter, str]:
@@ -73,10 +82,23 @@ class Protocol:
         return tokenizer, tokenizer.signature()
 
 
+def spell(hypothesis: Sequence[str], reference: Sequence[str]) -> tuple[str, str]:
+    """Two sentences as strings of one character a word, so that string searches and edit distances work on words.
+
+    Args:
+        hypothesis: The translation's words.
+        reference: The reference's.
+    """
+    words = dict.fromkeys([*hypothesis, *reference])
+    letter_of = {word: chr(number) for number, word in enumerate(words)}.__getitem__
+    return "".join(map(letter_of, hypothesis)), "".join(map(letter_of, reference))
+
+
 def _moses(lang: str) -> tuple[Splitter, str]:
     from sacremoses import MosesPunctNormalizer, MosesTokenizer  # slower to import than a test set is to score
 
-    normalizer, tokenizer = MosesPunctNormalizer(lang), MosesTokenizer(lang)
+    normalizer = MosesPunctNormalizer(lang)
+    tokenizer = MosesTokenizer(lang)
 
     def split(text: str) -> str:
         return tokenizer.tokenize(normalizer.normalize(text), escape=False, return_str=True)

@@ -5,10 +5,12 @@ from typing import Any
 from rapidfuzz.distance.Levenshtein import distance
 from sacrebleu.metrics import TER, lib_ter
 
-from .spelling import spell
+from .protocols import spell
 
 
 class FastTER(TER):
+    """Takes the arguments of sacreBLEU's `TER`."""
+
     def _compute_segment_statistics(self, hypothesis: str, ref_kwargs: dict) -> list[float]:
         references = ref_kwargs["ref_words"]
         edits = min(count_edits(*spell(hypothesis.split(), reference)) for reference in references)
@@ -16,7 +18,12 @@ class FastTER(TER):
 
 
 def count_edits(hypothesis: Any, reference: Any) -> int:
-    """Take sacreBLEU's best shift while one helps, then add the edit distance. Its functions slice strings as lists."""
+    """Take sacreBLEU's best shift while one helps, then add the edit distance.
+
+    Args:
+        hypothesis: From `spell`. sacreBLEU's functions slice such a string as they would a list of words.
+        reference: Likewise.
+    """
     if not reference:
         return len(hypothesis)
     beam_search = lib_ter.BeamEditDistance(reference)
@@ -28,12 +35,14 @@ def count_edits(hypothesis: Any, reference: Any) -> int:
             return beam_search(words)
         return edits, _trace(words, reference, edits) if words is hypothesis else ""
 
-    shifts = tried = 0
+    shifts = 0
+    tried = 0
     while True:
         gain, shifted, tried = lib_ter._shift(hypothesis, reference, edit_distance, tried)
         if gain <= 0 or tried >= lib_ter._MAX_SHIFT_CANDIDATES:
             return shifts + edit_distance(hypothesis)[0]
-        hypothesis, shifts = shifted, shifts + 1
+        hypothesis = shifted
+        shifts += 1
 
 
 def _trace(hypothesis: str, reference: str, edits: int) -> str:
@@ -41,13 +50,17 @@ def _trace(hypothesis: str, reference: str, edits: int) -> str:
     trace = ""
     while hypothesis and reference:
         if hypothesis[-1] == reference[-1]:
-            step, hypothesis, reference = " ", hypothesis[:-1], reference[:-1]
+            step = " "
         elif distance(hypothesis[:-1], reference[:-1]) < edits:
-            step, hypothesis, reference = "s", hypothesis[:-1], reference[:-1]
+            step = "s"
         elif distance(hypothesis[:-1], reference) < edits:
-            step, hypothesis = "d", hypothesis[:-1]
+            step = "d"
         else:
-            step, reference = "i", reference[:-1]
+            step = "i"
+        if step != "i":
+            hypothesis = hypothesis[:-1]
+        if step != "d":
+            reference = reference[:-1]
         edits -= step != " "
         trace = step + trace
     return "d" * len(hypothesis) + "i" * len(reference) + trace

@@ -6,10 +6,17 @@ from itertools import pairwise
 
 import Stemmer
 
-ALPHA, BETA, GAMMA = 0.9, 3, 0.5  # the weight of recall; the power and the ceiling of the fragmentation penalty
+ALPHA = 0.9  # the weight of recall
+BETA = 3  # the power of the fragmentation penalty
+GAMMA = 0.5  # its ceiling
 
 
 def find_stemmer(lang: str) -> Stemmer.Stemmer | None:
+    """A language's Snowball stemmer, if it has one.
+
+    Args:
+        lang: Its ISO 639 code.
+    """
     try:
         return Stemmer.Stemmer(lang)
     except KeyError:
@@ -17,7 +24,13 @@ def find_stemmer(lang: str) -> Stemmer.Stemmer | None:
 
 
 def sentence_meteor(hypothesis: Sequence[str], reference: Sequence[str], stemmer: Stemmer.Stemmer) -> float:
-    """From 0 to 1: an F-score of the matched words, reduced when they fall into many separate runs."""
+    """From 0 to 1: an F-score of the matched words, reduced when they fall into many separate runs.
+
+    Args:
+        hypothesis: The translation's words.
+        reference: The reference's.
+        stemmer: From `find_stemmer`.
+    """
     links: dict[int, int] = {}
     _link(hypothesis, reference, links)
     _link(stemmer.stemWords(hypothesis), stemmer.stemWords(reference), links)

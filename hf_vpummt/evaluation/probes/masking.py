@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
-from ..errors import InputError
-from ..text.languages import UNSPACED_SCRIPTS, parse_language
+from ...errors import InputError
+from ...text.cleaning import clean_text
+from ...text.languages import UNSPACED_SCRIPTS, parse_language
+from ..evaluation_set import EvaluationSet
 
 # Model-written lists of common caption words: stems, and the endings that they may take.
 _GERMAN_ADJECTIVE = "(?:farben|farbig)?(?:e[mnrs]?)?"
@@ -34,6 +37,12 @@ WORDS = {
 
 
 def builtin_pattern(kind: str, lang: str) -> re.Pattern[str]:
+    """Match the words of one of our lists.
+
+    Args:
+        kind: "colour" or "person".
+        lang: The source's language.
+    """
     by_language = WORDS[kind]
     code, _ = parse_language(lang)
     if code not in by_language:
@@ -45,8 +54,27 @@ def builtin_pattern(kind: str, lang: str) -> re.Pattern[str]:
 
 
 def word_pattern(words: Iterable[str], lang: str, endings: str = "") -> re.Pattern[str]:
-    """Match whole words in either case, or any occurrence in a script without spaces."""
+    """Match whole words in either case, or any occurrence in a script without spaces.
+
+    Args:
+        words: Words or phrases.
+        lang: Their language.
+        endings: A pattern for what may follow each.
+    """
     longest_first = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
     pattern = f"(?:{longest_first}){endings}"
-    is_unspaced = parse_language(lang)[1] in UNSPACED_SCRIPTS
-    return re.compile(pattern if is_unspaced else rf"(?<!\w){pattern}(?!\w)", re.IGNORECASE)
+    _, script = parse_language(lang)
+    return re.compile(pattern if script in UNSPACED_SCRIPTS else rf"(?<!\w){pattern}(?!\w)", re.IGNORECASE)
+
+
+def mask_words(data: EvaluationSet, words: re.Pattern[str], mask: str) -> EvaluationSet:
+    """The lines whose source has one of the words, with a mask for each.
+
+    Args:
+        data: The test set.
+        words: From `word_pattern`.
+        mask: The model's mask token.
+    """
+    masked = [words.subn(lambda _: mask, clean_text(source)) for source in data.sources]
+    changed = [line for line, (_, count) in enumerate(masked) if count]
+    return replace(data, sources=[source for source, _ in masked]).select(changed)

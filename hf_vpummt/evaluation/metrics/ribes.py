@@ -5,13 +5,19 @@ from collections.abc import Sequence
 from itertools import combinations, starmap
 from operator import lt
 
-from .spelling import spell
+from .protocols import spell
 
-ALPHA, BETA = 0.25, 0.10  # the powers of the precision and of the brevity penalty
+ALPHA = 0.25  # the power of the precision
+BETA = 0.10  # the power of the brevity penalty
 
 
 def sentence_ribes(hypothesis: Sequence[str], reference: Sequence[str]) -> float:
-    """From 0 to 1: the normalised Kendall's tau of the word order, times the two penalties."""
+    """From 0 to 1: the normalised Kendall's tau of the word order, times the two penalties.
+
+    Args:
+        hypothesis: The translation's words.
+        reference: The reference's.
+    """
     order = word_order(hypothesis, reference)
     if len(order) < 2:  # There is no pair to rank, which is no fault where the reference has one word.
         agreement = float(len(order) == len(reference) == 1)
@@ -24,7 +30,12 @@ def sentence_ribes(hypothesis: Sequence[str], reference: Sequence[str]) -> float
 
 
 def word_order(hypothesis: Sequence[str], reference: Sequence[str]) -> list[int]:
-    """The place in the reference of each word of the hypothesis that can be placed beyond doubt."""
+    """The place in the reference of each word of the hypothesis that can be placed beyond doubt.
+
+    Args:
+        hypothesis: The translation's words.
+        reference: The reference's.
+    """
     ours, theirs = spell(hypothesis, reference)
     places = (_place(position, ours, theirs) for position in range(len(ours)))
     return [place for place in places if place is not None]

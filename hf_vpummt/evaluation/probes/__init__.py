@@ -1,0 +1,1 @@
+"""What only a model can be asked: whether its pictures matter, and where it looks."""

@@ -1,0 +1,127 @@
+"""Everything that `vpummt evaluate` asks of one model."""
+
+import json
+import logging
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ...errors import InputError
+from ...translation.translator import Look, Translator
+from ...vision.features import Picture, check_specs
+from ...vision.store import FeatureStore
+from ..evaluation_set import EvaluationSet
+from ..scores import Scorer
+from .contrastive import Contrasts, probe_contrasts
+from .findings import ModelFindings, Probe
+from .masking import mask_words
+from .pictures import System, probe_pictures
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Examination:
+    """The same questions for each model.
+
+    Args:
+        data: The test set.
+        src_lang: Its sources' language.
+        tgt_lang: Its references'.
+        scorer: The metrics.
+        pictures: Each picture's file by name, or a store of their features.
+        masks: Patterns to probe with, by the kind of word that they hide.
+        contrasts: A contrastive set to probe with.
+        beams: By default, each model's own number.
+        examples: On how many lines to record the gate and the attention.
+        probe: Whether to try shuffled and absent pictures.
+        device: For the model and its backbone. By default, the best one.
+        dtype: Such as "float32" or "int8". By default, the fastest on that device.
+    """
+
+    data: EvaluationSet
+    src_lang: str
+    tgt_lang: str
+    scorer: Scorer
+    pictures: Mapping[str, Path] | FeatureStore = field(default_factory=dict)
+    masks: Mapping[str, re.Pattern[str]] = field(default_factory=dict)
+    contrasts: Contrasts | None = None
+    beams: int | None = None
+    examples: int = 0
+    probe: bool = True
+    device: str | None = None
+    dtype: str | None = None
+
+    def run(self, model: str | Path) -> ModelFindings:
+        """Translate the test set, and probe.
+
+        Args:
+            model: A folder or a Hub id.
+        """
+        log = _read_training_log(Path(model) / "training_log.json")
+        translator = Translator.from_pretrained(model, self.device, self.dtype)
+        system = System(translator, self.src_lang, self.tgt_lang, self._features(translator), self.beams)
+        logger.info("%s: translating %d lines", model, len(self.data))
+        translations = system.translate(self.data.sources, self.data.pictures)
+        probes = self._picture_probes(system, translations) if self.probe else {}
+        if self.contrasts:
+            probes["contrastive"] = probe_contrasts(system, self.contrasts, self.scorer.resamples)
+        settings = {
+            "model": str(model),
+            "from": self.src_lang,
+            "to": self.tgt_lang,
+            "beams": self.beams or translator.model.generation_config.num_beams or 1,
+            "device": str(translator.model.device),
+            "dtype": translator.precision,
+        }
+        return ModelFindings(translations, settings, probes, self._attention_maps(system), log)
+
+    def _features(self, translator: Translator) -> dict[str, Picture]:
+        """Each picture passes through the backbone once, however many conditions use it."""
+        contrasted = self.contrasts.data.pictures if self.contrasts else []
+        names = sorted({*self.data.pictures, *contrasted} - {""})
+        config = translator.model.config
+        if not names or not config.uses_pictures:
+            return {}
+        if isinstance(self.pictures, FeatureStore):
+            check_specs(config.feature_specs, self.pictures.specs, self.pictures.path)
+            return {name: self.pictures[name] for name in names}
+        features = translator.processor.encode_pictures([self.pictures[name] for name in names])
+        return {name: picture for name, picture in zip(names, features, strict=True) if picture}
+
+    def _picture_probes(self, system: System, translations: list[str]) -> dict[str, Probe]:
+        lines = [line for line, name in enumerate(self.data.pictures) if name in system.features]
+        if not lines:
+            return {}
+        pictured = self.data.select(lines)
+        probes = {"pictures": self._probe(system, pictured, "whole source", [translations[line] for line in lines])}
+        for kind, words in self.masks.items():
+            masked = mask_words(pictured, words, system.translator.processor.tokenizer.mask_token)
+            probes[kind] = self._probe(system, masked, f"{kind} words masked")
+        return {name: probe for name, probe in probes.items() if probe}
+
+    def _probe(self, system: System, data: EvaluationSet, title: str, right: list[str] | None = None) -> Probe | None:
+        if len(set(data.pictures)) < 2:
+            logger.warning("Not probing with %s: its lines have fewer than two pictures to shuffle", title)
+            return None
+        logger.info("Probing %d lines with %s", len(data), title)
+        return probe_pictures(system, data, self.scorer, title, right)
+
+    def _attention_maps(self, system: System) -> dict[int, Look]:
+        maps = {}
+        for line in self.data.examples(self.examples):
+            picture = system.features.get(self.data.pictures[line])
+            if picture and (found := system.translator.look(self.data.sources[line], self.src_lang, picture)):
+                maps[line] = found
+        return maps
+
+
+def _read_training_log(path: Path) -> list[dict[str, Any]]:
+    if not path.is_file():
+        return []
+    try:
+        return [row for row in json.loads(path.read_bytes()) if isinstance(row.get("step"), int)]
+    except (ValueError, TypeError, AttributeError, RecursionError):
+        raise InputError(f"{path} is damaged; restore it, or delete it to go without training curves") from None

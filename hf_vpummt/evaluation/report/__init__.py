@@ -1,0 +1,1 @@
+"""The results of an evaluation, as text, JSON and one HTML page."""
