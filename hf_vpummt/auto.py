@@ -111,7 +111,7 @@ class ModelFromInstalledPackage(FromInstalledPackage):
 
         if self.origin is None:
             raise InputError("This model was not loaded from a folder. Pass its processor, as processor=.")
-        return VPUMMTProcessor.from_pretrained(self.origin.hub_id or self.origin.folder, **self.origin.options)
+        return VPUMMTProcessor.from_pretrained(self.origin.hub_id or str(self.origin.folder), **self.origin.options)
 
 
 class PipelineFromInstalledPackage(FromInstalledPackage):

@@ -18,7 +18,7 @@ from ..evaluation.report.results import Results
 from ..text.cleaning import clean_text
 from ..vision.store import FeatureStore
 from .options import add_device_option, check_picture_options, positive
-from .scoring_options import add_scoring_options, build_scorer, read_systems
+from .scoring_options import add_scoring_options, build_scorer
 
 logger = logging.getLogger(__name__)
 
@@ -64,10 +64,11 @@ def run(args: argparse.Namespace) -> None:
         folder.check(model_names, args.overwrite, inputs)
 
     contrasts = read_contrasts(args.contrastive, args.src_lang, args.lang, args.encoding) if args.contrastive else None
-    whole = _read_data(args, contrasts)
-    data = whole.select(range(len(whole))[: args.limit])
+    data = _read_data(args, contrasts)
+    data, compared = data.with_translations(args.compare, encoding_of(args.encoding, args.lang), "the reference")
+    data = data.select(range(len(data))[: args.limit])
+    compared = [lines[: args.limit] for lines in compared]
     scorer.check_references(data.references)
-    compared = [lines[: args.limit] for lines in read_systems(args, args.compare, "the reference", whole)]
 
     files = find_pictures(data.pictures, args.images)
     if contrasts:

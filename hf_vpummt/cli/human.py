@@ -5,8 +5,8 @@ import json
 from pathlib import Path
 
 from ..data.readers.encodings import check_encoding_languages, encoding_of
-from ..data.readers.lines import read_lines
-from ..evaluation.evaluation_set import name_systems, read_translations
+from ..data.readers.pairing import count_paired_lines
+from ..evaluation.evaluation_set import name_systems, read_sentences
 from ..evaluation.human.ratings import summarise_sheets
 from ..evaluation.human.sheets import export_sheet
 from ..evaluation.tables import align_columns, format_scores, scores_to_json
@@ -51,14 +51,13 @@ def run(args: argparse.Namespace) -> None:
 
 def _export(args: argparse.Namespace) -> None:
     check_encoding_languages(args.encoding, [args.src_lang or "that of --from", args.lang or "that of --to"])
-    sources = list(read_lines(args.source, encoding_of(args.encoding, args.src_lang)))
-
-    def read(path: Path) -> list[str]:
-        return read_translations(path, encoding_of(args.encoding, args.lang), args.source, sources)
-
-    systems = dict(zip(name_systems(args.translations), map(read, args.translations), strict=True))
-    references = read(args.reference) if args.reference else None
-    sheet, key = export_sheet(systems, sources, references, args.out, args.sentences, args.seed)
+    sources = read_sentences(args.source, encoding_of(args.encoding, args.src_lang))
+    paths = [*args.translations, args.reference] if args.reference else args.translations
+    files = [read_sentences(path, encoding_of(args.encoding, args.lang)) for path in paths]
+    count = count_paired_lines((args.source, sources), *zip(paths, files, strict=True))
+    references = files.pop() if args.reference else None
+    systems = dict(zip(name_systems(args.translations), files, strict=True))
+    sheet, key = export_sheet(systems, sources[:count], references, args.out, args.sentences, args.seed)
     print(f"Give each rater a copy of {sheet}, and keep {key} from them.")
 
 

@@ -4,12 +4,12 @@ import argparse
 import json
 from pathlib import Path
 
-from ..data.readers.encodings import check_encoding_languages
+from ..data.readers.encodings import check_encoding_languages, encoding_of
 from ..evaluation.evaluation_set import EvaluationSet, find_pictures, name_systems
 from ..evaluation.report.results import Results
 from ..runtime.atomic import check_output
 from .options import check_picture_options
-from .scoring_options import add_scoring_options, build_scorer, read_systems
+from .scoring_options import add_scoring_options, build_scorer
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,9 +41,10 @@ def run(args: argparse.Namespace) -> None:
         check_output(args.report, args.overwrite, inputs)
 
     data = EvaluationSet.from_files(args.source, args.references, args.image_list, args.encoding, tgt_lang=args.lang)
+    data, systems = data.with_translations(paths, encoding_of(args.encoding, args.lang), args.references[0])
     pictures = find_pictures(data.pictures, args.images)
     data = data.keep_pictures(pictures, args.images)
-    translations = dict(zip(name_systems(paths), read_systems(args, paths, args.references[0], data), strict=True))
+    translations = dict(zip(name_systems(paths), systems, strict=True))
     results = Results(data, scorer.protocol, translations, scorer.score(translations, data.references))
     print(json.dumps(results.to_json(), indent=1) if args.json else results.to_text())
     if args.report:

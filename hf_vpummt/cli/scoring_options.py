@@ -3,8 +3,6 @@
 import argparse
 from pathlib import Path
 
-from ..data.readers.encodings import encoding_of
-from ..evaluation.evaluation_set import EvaluationSet, read_translations
 from ..evaluation.metrics import TITLES
 from ..evaluation.metrics.protocols import PROTOCOLS, TOKENIZERS
 from ..evaluation.metrics.significance import MAX_RESAMPLES, RESAMPLES
@@ -57,21 +55,6 @@ def build_scorer(args: argparse.Namespace) -> Scorer:
         args: The values of the options of `add_scoring_options`, and `lang`.
     """
     return Scorer(args.lang, args.metrics, args.protocol, args.tokenize, args.resamples)
-
-
-def read_systems(
-    args: argparse.Namespace, paths: list[Path], reference: Path | str, data: EvaluationSet
-) -> list[list[str]]:
-    """The lines of each file of translations.
-
-    Args:
-        args: The values of the options of `add_scoring_options`, and `lang`.
-        paths: The files.
-        reference: What they must pair with, for the message.
-        data: The test set.
-    """
-    encoding = encoding_of(args.encoding, args.lang)
-    return [read_translations(path, encoding, reference, data.first_references) for path in paths]
 
 
 def _resamples(text: str) -> int:

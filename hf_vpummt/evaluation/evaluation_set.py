@@ -1,6 +1,7 @@
 """The sentences that systems are judged on, and the files that hold them."""
 
 import os
+import unicodedata
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -48,11 +49,11 @@ class EvaluationSet:
             src_lang: The source's language, which may have its own encoding.
             tgt_lang: The references'.
         """
-        reference_files = [(path, list(read_lines(path, encoding_of(encoding, tgt_lang)))) for path in references]
+        reference_files = [(path, read_sentences(path, encoding_of(encoding, tgt_lang))) for path in references]
         for path, lines in reference_files:
             if not any(map(str.strip, lines)):
                 raise InputError(f"{path} is empty; it should hold a reference translation on each line")
-        sources = list(read_lines(source, encoding_of(encoding, src_lang))) if source else []
+        sources = read_sentences(source, encoding_of(encoding, src_lang)) if source else []
         pictures = read_picture_list(image_list, encoding_of(encoding)) if image_list else []
         other_files = [(path, lines) for path, lines in [(source, sources), (image_list, pictures)] if path]
         count = count_paired_lines(*reference_files, *other_files)
@@ -81,6 +82,23 @@ class EvaluationSet:
             [self.pictures[line] for line in lines],
         )
 
+    def with_translations(
+        self, paths: Sequence[Path], encoding: str, reference: str | Path
+    ) -> tuple[Self, list[list[str]]]:
+        """This set and each file's lines, without the lines at the end that are blank in all of them.
+
+        Args:
+            paths: Files of translations, which must pair with the set by line.
+            encoding: Theirs.
+            reference: The name of the set's references, for a message.
+        """
+        systems = [read_sentences(path, encoding) for path in paths]
+        files = [*zip(paths, systems, strict=True), (reference, self.first_references), ("the source", self.sources)]
+        count = count_paired_lines(*files)
+        while count and not any(lines[count - 1].strip() for _, lines in files):
+            count -= 1
+        return self.select(range(count)), [lines[:count] for lines in systems]
+
     def keep_pictures(self, pictures: Container[str], place: str | Path) -> Self:
         """Forget the pictures that are not at hand, and say how many they were.
 
@@ -100,18 +118,14 @@ class EvaluationSet:
         return sorted(range(len(self)), key=lambda line: not self.pictures[line])[:count]
 
 
-def read_translations(path: Path, encoding: str, other_name: str | Path, other_lines: Sequence[str]) -> list[str]:
-    """A system's output, with exactly one line for each of another file's.
+def read_sentences(path: Path, encoding: str) -> list[str]:
+    """A file's lines, with accents composed, so that a word matches however its letters were typed.
 
     Args:
-        path: The file of translations.
+        path: One sentence a line.
         encoding: Its encoding.
-        other_name: What it must pair with, for the message.
-        other_lines: The lines of that.
     """
-    lines = list(read_lines(path, encoding))
-    count = count_paired_lines((path, lines), (other_name, other_lines))
-    return lines[:count] + [""] * (len(other_lines) - count)
+    return [unicodedata.normalize("NFC", line) for line in read_lines(path, encoding)]
 
 
 def find_pictures(names: Iterable[str], folder: Path | None) -> dict[str, Path]:

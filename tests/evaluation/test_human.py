@@ -51,8 +51,8 @@ def test_cells_stay_text(command, write, tmp_path):
 
 
 def test_ratings_go_back_to_their_systems(export, command, tmp_path):
-    first, *key = fill(tmp_path, "a.xlsx", lambda text: (9, 1, None) if "good" in text else (4, 6, None))
-    second, *_ = fill(tmp_path, "b.xlsx", lambda text: (" 8", "2,5", 7) if "good" in text else (3, None, 7))
+    first, *key = fill(tmp_path, "a.xlsx", lambda text: ("9,0", 1, None) if "good" in text else (4, 6, None))
+    second, *_ = fill(tmp_path, "b.xlsx", lambda text: (" 8", "２，５", 7) if "good" in text else (3, None, 7))
     result = json.loads(command("human", "summarise", first, second, *key, "--json"))
     values = {system: [score["value"] for score in row.values()] for system, row in result["systems"].items()}
     assert values == {"system-good": [8.5, 1, 7], "system-weak": [3.5, 6, 7]}  # The half-rated ambiguity is left out.

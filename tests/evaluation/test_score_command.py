@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import unicodedata
 
 import pytest
 from sacrebleu import corpus_bleu
@@ -68,10 +69,15 @@ def test_a_report_replaces_a_file_only_when_told_to_and_never_an_input(command, 
     assert "<html" in report.read_text(encoding="utf-8")
 
 
-def test_blank_lines_at_the_end_and_another_encoding_change_no_score(command, write, tmp_path):
-    lines = ["Ein großer Hund läuft.", "Zwei Männer.", ""]
-    hypotheses = write("h", lines)
-    expected = command("score", hypotheses, write("r", lines), "--lang", "de")
-    hypotheses.write_bytes("\n".join([*lines, "", ""]).encode("cp1252"))
-    (tmp_path / "r").write_bytes("\n".join([*lines, ""]).encode("cp1252"))
-    assert command("score", hypotheses, tmp_path / "r", "--lang", "de", "--encoding", "de=cp1252") == expected
+@pytest.mark.parametrize(
+    ("hypothesis_end", "reference_end", "form", "encoding"),
+    [("", "\n\n \n", "NFC", "utf-8"), ("\n\n\n", "\n\n", "NFC", "cp1252"), ("", "", "NFD", "utf-8")],
+)
+def test_how_files_were_saved_changes_no_score(hypothesis_end, reference_end, form, encoding, command, write):
+    lines = ["Ein großer Hund läuft.", "Zwei Männer sitzen."]
+    arguments = "score", write("h", lines), write("r", lines), "--lang", "de"
+    expected = command(*arguments)
+    text = "\n".join(lines)
+    arguments[1].write_bytes((text + hypothesis_end).encode(encoding))
+    arguments[2].write_bytes(unicodedata.normalize(form, text + reference_end).encode(encoding))
+    assert command(*arguments, f"--encoding=de={encoding}") == expected

@@ -1,6 +1,7 @@
 """Filled sheets of a human evaluation, unblinded and summarised."""
 
 import json
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -115,7 +116,7 @@ def _read_ratings(path: Path, items: dict[str, Any]) -> Iterator[tuple[str, str,
         for criterion, text in zip(CRITERIA, texts, strict=True):
             if not text:
                 continue
-            figure = text.replace(",", ".")  # No rating is large enough to have its thousands marked.
+            figure = unicodedata.normalize("NFKC", text).replace(",", ".")  # A rating has no thousands to mark.
             if not (figure.replace(".", "", 1).isdecimal() and float(figure) <= BEST):
                 raise InputError(f"{table.place(row)}: {criterion} is {text!r}; give a number from 0 to {BEST}")
             yield item, criterion, float(figure)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...data.readers.encodings import Encoding, encoding_of
 from ...errors import InputError
-from ..evaluation_set import EvaluationSet, read_translations
+from ..evaluation_set import EvaluationSet
 from ..metrics.significance import Measure, bootstrap, percentage
 from .findings import Probe
 from .pictures import System, picture_conditions
@@ -56,9 +56,8 @@ def read_contrasts(folder: Path, src_lang: str, tgt_lang: str, encoding: Encodin
         raise InputError(f"{folder} lacks {missing[0]}; a contrastive set is a folder of {', '.join(names)}")
     source, correct, incorrect, image_list = (folder / name for name in names)
     data = EvaluationSet.from_files(source, [correct], image_list, encoding, src_lang, tgt_lang)
-    return Contrasts(
-        data, read_translations(incorrect, encoding_of(encoding, tgt_lang), correct, data.first_references)
-    )
+    data, [wrong] = data.with_translations([incorrect], encoding_of(encoding, tgt_lang), correct)
+    return Contrasts(data, wrong)
 
 
 def probe_contrasts(system: System, contrasts: Contrasts, resamples: int) -> Probe:
