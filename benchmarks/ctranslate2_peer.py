@@ -11,7 +11,12 @@ from typing import Any
 
 @contextmanager
 def ctranslate2_peer(spec: Any, **threads: int) -> Iterator[Callable[..., list[list[str]]]]:
-    """The `translate_batch` of a model in int8. It returns each sentence's best tokens."""
+    """The `translate_batch` of a model in int8. It returns each sentence's best tokens.
+
+    Args:
+        spec: CTranslate2's description of the model.
+        threads: Its translator's `inter_threads` and `intra_threads`.
+    """
     spec.validate()
     spec.optimize(quantization="int8")
     with tempfile.TemporaryDirectory() as folder:

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 from typing import Any
 
 import torch
@@ -19,6 +20,11 @@ TOKENS = ["</s>", "<unk>", "<s>", *map(str, range(3, VOCABULARY - 1))]
 
 
 def as_ctranslate2(model: Any) -> Any:
+    """CTranslate2's description of a model.
+
+    Args:
+        model: A `MarianMTModel`.
+    """
     spec = MarianMTLoader().get_model_spec(model)
     spec.register_source_vocabulary(TOKENS)
     spec.register_target_vocabulary(TOKENS)
@@ -26,15 +32,24 @@ def as_ctranslate2(model: Any) -> Any:
 
 
 def compare(size: str, batches: list[int], rounds: int) -> Iterator[list[str]]:
+    """A row of the table for each system, batch size and number of beams.
+
+    Args:
+        size: The recipe whose model is timed.
+        batches: Sentences at a time.
+        rounds: How often each is timed.
+    """
     config = our_config(size)
-    stock, ours = marian(config), {"ours fp32": VPUMMTForConditionalGeneration(config).eval()}
+    stock = marian(config)
+    ours = {"ours fp32": VPUMMTForConditionalGeneration(config).eval()}
     if fast_dtype("cpu") == torch.bfloat16:
         ours["ours bf16"] = copy.deepcopy(ours["ours fp32"]).bfloat16()
     if has_int8("cpu"):
         ours["ours int8"] = quantize(copy.deepcopy(ours["ours fp32"]))
     with ctranslate2_peer(as_ctranslate2(stock), intra_threads=torch.get_num_threads()) as peer:
-        for batch, beams in ((batch, beams) for batch in batches for beams in (1, 8)):
-            sources, spec = random_ids(batch, source_length(config)), config.feature_specs[0]
+        for batch, beams in product(batches, (1, 8)):
+            sources = random_ids(batch, source_length(config))
+            (spec,) = config.feature_specs
             options = {"num_beams": beams, "min_new_tokens": OUTPUT, "max_new_tokens": OUTPUT}
             inputs = {"input_ids": sources[:, :WORDS], "pixel_features": torch.randn(batch, spec.count, spec.dim)}
             jobs = {"Marian fp32": partial(stock.generate, sources, **options)}

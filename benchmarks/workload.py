@@ -13,7 +13,10 @@ from hf_vpummt import VPUMMTConfig
 from hf_vpummt.data.readers.lines import read_lines
 from hf_vpummt.trainer.recipe import MODEL_SETTINGS, load_recipe
 
-BATCH, WORDS, OUTPUT, VOCABULARY = 32, 14, 17, 10_000
+BATCH = 32
+WORDS = 14  # in a source
+OUTPUT = 17  # tokens
+VOCABULARY = 10_000
 SHIPPED_MODEL = Path(__file__).parents[1] / "model_cards" / "en-ug"
 CAPTION_PARTS = [
     "A man|A woman|A little girl|A young boy|An old man|A worker|A cook",
@@ -25,27 +28,51 @@ CAPTION_PARTS = [
 
 
 def our_config(size: str) -> VPUMMTConfig:
+    """A recipe's model, with a fixed vocabulary.
+
+    Args:
+        size: The recipe's name.
+    """
     features = None if size == "paper" else [{"kind": "grid", "count": 10, "dim": 384}]
     return VPUMMTConfig(**load_recipe(size).model | {"vocab_size": VOCABULARY}, picture_features=features)
 
 
 def source_length(config: VPUMMTConfig) -> int:
-    """A text-only peer gets a token for each position that our encoder has."""
+    """A text-only peer gets a token for each position that our encoder has.
+
+    Args:
+        config: Our model's settings.
+    """
     return WORDS + config.feature_specs[0].count * config.use_concatenation
 
 
 def marian(config: VPUMMTConfig) -> MarianMTModel:
+    """The stock translator at the same size.
+
+    Args:
+        config: Our model's settings.
+    """
     sizes = {name: getattr(config, name) for name in MODEL_SETTINGS if hasattr(MarianConfig, name)}
     ids = {"pad_token_id": VOCABULARY - 1, "decoder_start_token_id": VOCABULARY - 1, "forced_eos_token_id": None}
     return MarianMTModel(MarianConfig(**sizes, **ids)).eval()
 
 
 def random_ids(*shape: int) -> torch.Tensor:
+    """Ordinary tokens.
+
+    Args:
+        shape: The size of each dimension.
+    """
     return torch.randint(5, VOCABULARY - 1, shape)
 
 
 def best_seconds(jobs: Mapping[str, Callable[[], Any]], rounds: int) -> dict[str, float]:
-    """The jobs take turns, so that a slow spell of the machine falls on all. The first round only warms up."""
+    """The jobs take turns, so that a slow spell of the machine falls on all. The first round only warms up.
+
+    Args:
+        jobs: By name.
+        rounds: How often each is timed.
+    """
     times: dict[str, list[float]] = {name: [] for name in jobs}
     for _ in range(rounds + 1):
         for name, job in jobs.items():
@@ -56,7 +83,11 @@ def best_seconds(jobs: Mapping[str, Callable[[], Any]], rounds: int) -> dict[str
 
 
 def english_captions(path: str | None = None) -> list[str]:
-    """The lines of a file, or 1,000 made-up captions."""
+    """The lines of a file, or 1,000 made-up captions.
+
+    Args:
+        path: The file, or None.
+    """
     if path:
         return list(read_lines(path))
     generator = random.Random(0)

@@ -94,7 +94,13 @@ class VPUMMTConfig(FromInstalledPackage, PreTrainedConfig):
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: str | Path, *args: Any, **kwargs: Any) -> Any:
-        """`PreTrainedConfig.from_pretrained`, with its arguments. A damaged file is named in one line."""
+        """`PreTrainedConfig.from_pretrained`, which names a damaged file in one line.
+
+        Args:
+            pretrained_model_name_or_path: A folder or a Hub id.
+            args: The library's further arguments, in its order.
+            kwargs: Its options.
+        """
         with naming_damaged_files(pretrained_model_name_or_path, **kwargs):
             return super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
 

@@ -65,7 +65,13 @@ class VPUMMTPreTrainedModel(ModelFromInstalledPackage, VPUMMTModule, LanguageDet
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: str | Path | None, *args: Any, **kwargs: Any) -> Any:
-        """`PreTrainedModel.from_pretrained`, with its arguments. A damaged file is named in one line."""
+        """`PreTrainedModel.from_pretrained`, which names a damaged file in one line.
+
+        Args:
+            pretrained_model_name_or_path: A folder or a Hub id.
+            args: For the constructor.
+            kwargs: The library's options, and settings of the config.
+        """
         with naming_damaged_files(pretrained_model_name_or_path, **kwargs):
             model = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
         for path in saved_files(pretrained_model_name_or_path, **kwargs):
@@ -85,6 +91,11 @@ class VPUMMTPreTrainedModel(ModelFromInstalledPackage, VPUMMTModule, LanguageDet
         self.encoder.embeddings.replace_tokens(value)
 
     def get_encoder(self, modality: str | None = None) -> nn.Module:
+        """The encoder.
+
+        Args:
+            modality: Ignored, as one encoder reads words and pictures.
+        """
         return self.encoder
 
     def allow_tokens(self, token_ids: Tensor | Sequence[int], lang: str) -> None:
@@ -138,6 +149,7 @@ class VPUMMTForConditionalGeneration(VPUMMTPreTrainedModel, VPUMMTGenerationMixi
         token_chances: Tensor | None = None,
         num_items_in_batch: Tensor | float | None = None,
         output_logits: bool = True,
+        finite_logits: bool = True,
         **kwargs: Any,
     ) -> VPUMMTSeq2SeqOutput:
         """With `labels`, the loss is Eq 17: their cross-entropy, plus the mean alignment loss times its weight.
@@ -166,6 +178,7 @@ class VPUMMTForConditionalGeneration(VPUMMTPreTrainedModel, VPUMMTGenerationMixi
                 if it was not.
             num_items_in_batch: Divides the summed cross-entropy. By default, the number of labels.
             output_logits: False spares the logits, and the work on padding.
+            finite_logits: False gives -inf to the tokens that a row's language cannot write, as a search needs.
             kwargs: `label_smoothing`, the share of each label that is spread over its language's vocabulary.
                 `Trainer` would take a parameter of that name for a column of labels.
         """
@@ -215,9 +228,10 @@ class VPUMMTForConditionalGeneration(VPUMMTPreTrainedModel, VPUMMTGenerationMixi
             count = _count_labels(labels) if num_items_in_batch is None else num_items_in_batch
             alignment = _mean_alignment(encoded)
             loss = total / count + self.config.alignment_weight * alignment
+        output_layer = embeddings.finite_logits if finite_logits else embeddings.logits
         return VPUMMTSeq2SeqOutput(
             loss=loss,
-            logits=embeddings.finite_logits(hidden, tgt_lang_ids) if output_logits else None,
+            logits=output_layer(hidden, tgt_lang_ids) if output_logits else None,
             cache=cache,
             decoder_hidden_states=decoded.hidden_states,
             decoder_attentions=decoded.attentions,
@@ -383,7 +397,7 @@ class VPUMMTForPreTraining(VPUMMTPreTrainedModel):
     def _region_loss(self, hidden: Tensor, labels: Tensor | None, targets: Tensor | None) -> Tensor:
         """The mean over the masked regions of all kinds."""
         specs = self.config.feature_specs
-        heads = self.region_heads if hidden.shape[1] else []
+        heads: Any = self.region_heads if hidden.shape[1] else []
         losses = [torch.zeros(0, device=hidden.device)]
         start = 0
         for spec, head in zip(specs, heads, strict=False):

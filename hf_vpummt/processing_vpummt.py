@@ -50,7 +50,13 @@ class VPUMMTProcessor(FromInstalledPackage, ProcessorMixin):
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: str | Path, *args: Any, **kwargs: Any) -> Any:
-        """`ProcessorMixin.from_pretrained`, with its arguments. A damaged file is named in one line."""
+        """`ProcessorMixin.from_pretrained`, which names a damaged file in one line.
+
+        Args:
+            pretrained_model_name_or_path: A folder or a Hub id.
+            args: The library's further arguments, in its order.
+            kwargs: Its options.
+        """
         with naming_damaged_files(pretrained_model_name_or_path, **kwargs):
             return super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
 
@@ -127,7 +133,7 @@ class VPUMMTProcessor(FromInstalledPackage, ProcessorMixin):
         """
         if torch.device(device) != self._device:
             self._device = torch.device(device)
-            vars(self).pop("_picture_encoder", None)
+            self.__dict__.pop("_picture_encoder", None)
         return self
 
     def encode_pictures(self, images: Sequence[Any]) -> list[Picture | None]:
@@ -151,7 +157,7 @@ class VPUMMTProcessor(FromInstalledPackage, ProcessorMixin):
     def to_dict(self) -> dict[str, Any]:
         """What `processor_config.json` holds."""
         bare = copy.copy(self)
-        vars(bare).pop("_picture_encoder", None)  # The base class would deep-copy the backbone.
+        bare.__dict__.pop("_picture_encoder", None)  # The base class would deep-copy the backbone.
         return ProcessorMixin.to_dict(bare)
 
     @property

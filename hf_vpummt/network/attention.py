@@ -76,7 +76,7 @@ class Attention(nn.Module):
         layer_idx: The layer's place in the cache.
     """
 
-    is_causal = False  # The mask says so, where it is.
+    is_causal = False
 
     def __init__(self, width: int, heads: int, layer_idx: int) -> None:
         super().__init__()
@@ -103,7 +103,14 @@ class Attention(nn.Module):
 
 
 class SelfAttention(Attention):
-    """The arguments are `Attention`'s, and `is_causal` for implementations that take no mask."""
+    """Attention among the tokens of one sequence.
+
+    Args:
+        width: Of the states.
+        heads: How many there are.
+        layer_idx: The layer's place in the cache.
+        is_causal: For implementations that take no mask.
+    """
 
     def __init__(self, width: int, heads: int, layer_idx: int, is_causal: bool = False) -> None:
         super().__init__(width, heads, layer_idx)
@@ -125,7 +132,13 @@ class SelfAttention(Attention):
 
 
 class CrossAttention(Attention):
-    """The decoder's attention to the encoder's output. The arguments are `Attention`'s."""
+    """The decoder's attention to the encoder's output.
+
+    Args:
+        width: Of the states.
+        heads: How many there are.
+        layer_idx: The layer's place in the cache.
+    """
 
     def __init__(self, width: int, heads: int, layer_idx: int) -> None:
         super().__init__(width, heads, layer_idx)

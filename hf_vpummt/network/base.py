@@ -22,7 +22,12 @@ class VPUMMTModule(PreTrainedModel):
     _no_split_modules = ["EncoderLayer", "DecoderLayer"]
 
     def get_correct_attn_implementation(self, requested_attention: str | None, is_init_check: bool = False) -> str:
-        """By default, the attention that is faster on the device. The arguments are `PreTrainedModel`'s."""
+        """By default, the attention that is faster on the device.
+
+        Args:
+            requested_attention: `attn_implementation`.
+            is_init_check: Whether the model is being built.
+        """
         return super().get_correct_attn_implementation(requested_attention or BY_DEVICE, is_init_check)
 
     @torch.no_grad()

@@ -95,7 +95,12 @@ class VPUMMTDecoder(VPUMMTModule):
         """
         hidden = in_compute_dtype(embedded)
         attend = attention_function(self.config, output_attentions)
-        mask = create_causal_mask(self.config, hidden, attention_mask, cache, allow_is_causal_skip=False)
+        mask = None
+        sees_everything = (
+            hidden.shape[1] == 1 and attention_mask is None and not getattr(cache, "is_compileable", False)
+        )
+        if not sees_everything:
+            mask = create_causal_mask(self.config, hidden, attention_mask, cache, allow_is_causal_skip=False)
         layout = Layout(Packing(None if output_hidden_states else wanted), mask, attend)
         memory, memory_layout = _as_memory(self.config, encoded, attend)
         return DecoderOutput(self.run_layers(hidden, memory, layout, memory_layout, cache))
@@ -103,7 +108,15 @@ class VPUMMTDecoder(VPUMMTModule):
     def run_layers(
         self, hidden: Tensor, memory: Tensor, layout: Layout, memory_layout: Layout, cache: EncoderDecoderCache | None
     ) -> Tensor:
-        """`forward` without its set-up, which takes as long as a small layer. The arguments are `DecoderLayer`'s."""
+        """`forward` without its set-up, which takes as long as a small layer.
+
+        Args:
+            hidden: [batch, length, dim].
+            memory: The encoder's packed output.
+            layout: That of `hidden`.
+            memory_layout: That of `memory`.
+            cache: Keys and values from earlier steps.
+        """
         hidden = layout.packing.pack(hidden)
         for layer in self.layers:
             hidden = layer(hidden, memory, layout, memory_layout, LayerDraws(), cache=cache)

@@ -113,7 +113,7 @@ class VPUMMTEmbeddings(nn.Module):
         if added := len(tokens.weight) - self.vocabularies.shape[1]:
             bias = F.pad(self.output_bias.detach(), (0, added))
             self.output_bias = nn.Parameter(bias, self.output_bias.requires_grad)
-            self.vocabularies = F.pad(self.vocabularies, (0, added), value=True)
+            self.vocabularies = nn.Buffer(F.pad(self.vocabularies, (0, added), value=True))
 
     def _all_rows(self) -> Tensor:
         if type(self.tokens) is nn.Embedding:

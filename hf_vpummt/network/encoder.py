@@ -119,7 +119,7 @@ class Encoder(VPUMMTModule):
             return None
         return Regions(rows, self.pictures(rows.take(features), None if boxes is None else rows.take(boxes)), mask)
 
-    def _encode(self, hidden: Tensor, mask: Tensor, regions: Regions | None, **wanted: Any) -> dict[str, Tensor]:
+    def _encode(self, hidden: Tensor, mask: Tensor, regions: Regions | None, **wanted: Any) -> dict[str, Any]:
         """Fields of `VPUMMTEncoderOutput`. `wanted` holds the `output_` flags."""
         raise NotImplementedError
 

@@ -43,7 +43,11 @@ class Fusion(nn.Module):
 
 
 class Gate(Fusion, name="gate"):
-    """Eq 3-4: each channel moves towards the picture as far as its gate is open."""
+    """Eq 3-4: each channel moves towards the picture as far as its gate is open.
+
+    Args:
+        config: The model's settings.
+    """
 
     def __init__(self, config: VPUMMTConfig) -> None:
         super().__init__(config)
@@ -51,6 +55,7 @@ class Gate(Fusion, name="gate"):
         self.attended_proj = nn.Linear(config.d_model, config.d_model, bias=False)
 
     def forward(self, encoded: Tensor, attended: Tensor, regions: Tensor, region_mask: Tensor) -> tuple[Tensor, Tensor]:
+        """See `Fusion.forward`."""
         gate = torch.sigmoid(self.encoded_proj(encoded) + self.attended_proj(attended))
         return encoded + gate * (attended - encoded), gate
 

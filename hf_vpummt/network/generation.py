@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from transformers import GenerationConfig, GenerationMixin, LogitsProcessorList, StoppingCriteriaList
 
 from ..text.directions import Codes, direction_ids
-from .rules import Guidance, NumberPush, OwnLanguage, RowLimits
+from .rules import Guidance, NumberPush, RowLimits
 from .search import Stepper, beam_search, greedy_search
 
 _LATER_ARGUMENTS = list(inspect.signature(GenerationMixin.generate).parameters)[3:-1]
@@ -23,7 +23,14 @@ _TOKEN_IDS = {"bos_token_id", "eos_token_id", "pad_token_id", "decoder_start_tok
 # The fast searches take these options with any value, and the next ones with the value shown.
 _BEAM_OPTIONS: dict[str, Any] = {"num_beams": 1, "length_penalty": 1.0, "num_return_sequences": 1}
 _FAST_OPTIONS = {*_BEAM_OPTIONS, "logits_processor", "max_length", "max_new_tokens", "min_length", "min_new_tokens"}
-_FAST_OPTIONS |= {*_SOURCE_INPUTS, "labels", "check_languages", "transformers_version", "_from_model_config"}
+_FAST_OPTIONS |= {
+    *_SOURCE_INPUTS,
+    "labels",
+    "check_languages",
+    "finite_logits",
+    "transformers_version",
+    "_from_model_config",
+}
 _USUAL_OPTIONS = dict.fromkeys(["do_sample", "output_attentions", "output_hidden_states", "synced_gpus"], False)
 _USUAL_OPTIONS |= {"use_cache": True}
 
@@ -83,11 +90,12 @@ class VPUMMTGenerationMixin(GenerationMixin):
 
         with evaluating(self):
             encoded, lang_ids = self.encode(**source, **recording, check_languages=check_languages)
-            kwargs |= {"encoder_outputs": encoded, "src_lang_ids": encoded.src_lang_ids, "tgt_lang_ids": lang_ids}
+            kwargs |= {"encoder_outputs": encoded, "tgt_lang_ids": lang_ids, "finite_logits": False}
+            kwargs["src_lang_ids"] = encoded.src_lang_ids  # An assistant model encodes the source again.
             kwargs |= self._length_options(options, encoded.lengths)
-            kwargs |= (
-                _fast_options(options) if self._is_plain(options) else self._stock_options(options, encoded, lang_ids)
-            )
+            kwargs |= self._guidance_options(options, encoded, lang_ids)
+            if self._is_plain(options):
+                kwargs |= _fast_options(options)
             if generation_config is not None:  # The library deprecates options beside one.
                 generation_config = copy.deepcopy(generation_config)
                 kwargs = generation_config.update(**kwargs)
@@ -149,17 +157,16 @@ class VPUMMTGenerationMixin(GenerationMixin):
         criteria = StoppingCriteriaList([*options.get("stopping_criteria", []), RowLimits(limits)])
         return lengths | {"stopping_criteria": criteria}
 
-    def _stock_options(self, options: dict[str, Any], encoded: Any, lang_ids: Tensor) -> dict[str, Any]:
-        """What the library's searches need for this model."""
-        rules = [OwnLanguage(self.encoder.embeddings.vocabularies[lang_ids]), *options.get("logits_processor", [])]
+    def _guidance_options(self, options: dict[str, Any], encoded: Any, lang_ids: Tensor) -> dict[str, Any]:
         scale = options.get("guidance_scale", 1)
         if scale == 1:
-            return {"logits_processor": LogitsProcessorList(rules)}
+            return {}
         empty = torch.full_like(lang_ids[:, None], self.config.eos_token_id)
         ids = options.get("negative_prompt_ids", empty).expand(len(lang_ids), -1)
         mask = options.get("negative_prompt_attention_mask", ids != self.config.pad_token_id).expand_as(ids)
         guidance = Guidance(self, scale, self.encoder(ids, mask, src_lang_ids=encoded.src_lang_ids), lang_ids)
-        return {"logits_processor": LogitsProcessorList([guidance, *rules]), "guidance_scale": None}
+        rules = LogitsProcessorList([guidance, *options.get("logits_processor", [])])
+        return {"logits_processor": rules, "guidance_scale": None}
 
 
 def _chosen_options(config: GenerationConfig) -> dict[str, Any]:

@@ -110,7 +110,15 @@ class RecurrentDecoder(VPUMMTModule):
         cache: EncoderDecoderCache | None = None,
         **unused: Any,
     ) -> DecoderOutput:
-        """The arguments are those of `VPUMMTDecoder.forward`."""
+        """The states from which the next tokens are predicted.
+
+        Args:
+            embedded: [batch, length, dim].
+            attention_mask: [batch, cached + length]. The state passes over masked positions.
+            encoded: The encoder's output.
+            cache: Holds the states of earlier steps.
+            unused: The Transformer decoder's other options.
+        """
         state, sources = self._read(encoded)
         past = 0 if cache is None else int(cache.get_seq_length())
         if cache is not None and past:
@@ -127,7 +135,12 @@ class RecurrentDecoder(VPUMMTModule):
         return DecoderOutput(self.dropout(self.output(torch.stack(steps, 1)).tanh()))
 
     def start_search(self, encoded: Any, room: int) -> Decoding:
-        """The arguments are those of `VPUMMTDecoder.start_search`."""
+        """The state of a new search.
+
+        Args:
+            encoded: The encoder's output.
+            room: Unused, as only the last states are kept.
+        """
         return _RecurrentDecoding(self, encoded)
 
     def _read(self, encoded: Any) -> tuple[Tensor, list[Attendable]]:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import torch
 from torch import Tensor
 from transformers import LogitsProcessor, StoppingCriteria
 
@@ -21,21 +20,6 @@ class RowLimits(StoppingCriteria):
 
     def __call__(self, input_ids: Tensor, scores: Any, **kwargs: Any) -> Tensor:
         return _for_each_beam(input_ids.shape[1] > self.limits, input_ids)
-
-
-class OwnLanguage(LogitsProcessor):
-    """Rules out the tokens that a row's language cannot write, unless another rule has forced one.
-
-    Args:
-        writable: [batch, vocabulary].
-    """
-
-    def __init__(self, writable: Tensor) -> None:
-        self.writable = writable
-
-    def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
-        own = scores.where(_for_each_beam(self.writable, input_ids), -torch.inf)
-        return own.where(own.amax(1, keepdim=True).isfinite(), scores)
 
 
 class Guidance(LogitsProcessor):
