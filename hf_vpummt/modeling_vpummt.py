@@ -1,7 +1,7 @@
 """One encoder and one decoder that serve both languages, with pictures joined as in `network.fusion`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -275,7 +275,7 @@ class VPUMMTForConditionalGeneration(VPUMMTPreTrainedModel, VPUMMTGenerationMixi
             if check_languages and sources is not None and input_ids is not None:
                 self._warn_of_contradiction(input_ids, sources, attention_mask)
         elif isinstance(encoder_outputs, VPUMMTEncoderOutput):
-            encoded = replace(encoder_outputs)  # Beam search expands its fields in place.
+            encoded = encoder_outputs
         else:
             encoded = self._from_bare_states(source, input_ids, attention_mask)
         if targets is None:
