@@ -170,3 +170,11 @@ def test_a_card_that_its_owner_wrote_anew_is_pushed_with_the_ancestry(hub, shipp
     assert card.text.startswith("# My model")
     assert card_of(hub, "me/direct").text.replace("me/direct", "me/model") in card.text
     assert (card.data.tags, card.data.license_name) == (["mine"], "research-only")
+
+
+def test_a_model_from_the_cache_keeps_its_licence_offline(hub, shipped, tmp_path, monkeypatch):
+    upload_folder(shipped, "me/model")
+    load("me/model")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    load("me/model").save_pretrained(tmp_path / "offline")
+    assert ModelCard.load(tmp_path / "offline" / "README.md").data.license_name == "research-only"
