@@ -2,16 +2,18 @@
 
 import pickle
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx2
 import transformers
-from huggingface_hub import hf_hub_download
+from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 from huggingface_hub.errors import (
     HfHubHTTPError,
     HFValidationError,
     LocalEntryNotFoundError,
+    OfflineModeIsEnabled,
+    RemoteEntryNotFoundError,
     RepositoryNotFoundError,
     RevisionNotFoundError,
 )
@@ -19,7 +21,10 @@ from safetensors import SafetensorError
 
 from ..errors import InputError
 
-_NOT_DELIVERED = (httpx2.TransportError, HfHubHTTPError, LocalEntryNotFoundError)
+ANSWER_SECONDS = 30  # that the Hub has to answer the first request for a file
+
+_NOT_DELIVERED = (OfflineModeIsEnabled, httpx2.TransportError, HfHubHTTPError, LocalEntryNotFoundError)
+_WEIGHT_FILES = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
 _ABSENT = (RepositoryNotFoundError, RevisionNotFoundError, HFValidationError)
 
 
@@ -32,7 +37,22 @@ def pinned_commit(name: str, revision: str | None) -> str:
         name: A model's Hub id.
         revision: A branch, tag or commit. By default, the main branch.
     """
-    return Path(hf_hub_download(name, "config.json", revision=revision)).parent.name  # snapshots/COMMIT/config.json
+    return _download(name, "config.json", revision).parent.name  # snapshots/COMMIT/config.json
+
+
+def download_weights(name: str, commit: str) -> None:
+    """Bring a model's weights into the cache. Transformers would report a failed download as a missing file.
+
+    Args:
+        name: Its Hub id.
+        commit: What `pinned_commit` gave.
+    """
+    if any(_is_cached(name, file, commit) for file in _WEIGHT_FILES):
+        return
+    for file in _WEIGHT_FILES:
+        with suppress(RemoteEntryNotFoundError):
+            _download(name, file, commit)
+            return
 
 
 @contextmanager
@@ -52,6 +72,16 @@ def loading(name: str) -> Iterator[None]:
         transformers.logging.set_verbosity(verbosity)
 
 
+def _download(name: str, file: str, revision: str | None) -> Path:
+    if not _is_cached(name, file, revision):  # The client would go on trying a silent Hub for six minutes.
+        get_hf_file_metadata(hf_hub_url(name, file, revision=revision), timeout=ANSWER_SECONDS)
+    return Path(hf_hub_download(name, file, revision=revision))
+
+
+def _is_cached(name: str, file: str, revision: str | None) -> bool:
+    return isinstance(try_to_load_from_cache(name, file, revision=revision), str)
+
+
 def _explain(name: str, error: BaseException) -> str:
     causes = [error]
     while cause := causes[-1].__cause__:
@@ -62,7 +92,7 @@ def _explain(name: str, error: BaseException) -> str:
             "cannot load this backbone, which is neither a folder nor on the Hub at that revision; "
             "check the name, or log in with `hf auth login` if it is private"
         )
-    if any(isinstance(cause, _NOT_DELIVERED) for cause in causes):
+    if any(isinstance(cause, _NOT_DELIVERED) for cause in causes) and not isinstance(error, RemoteEntryNotFoundError):
         return (
             f"cannot download this backbone ({detail}); "
             "check the connection and try again, or give a folder that holds it with --backbone"

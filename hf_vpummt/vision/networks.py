@@ -8,7 +8,7 @@ import transformers
 from torch.nn.functional import adaptive_avg_pool2d
 
 from ..errors import InputError
-from .downloads import loading, pinned_commit
+from .downloads import download_weights, loading, pinned_commit
 from .features import FeatureSpec, Picture, grid_boxes, plain_rows
 
 
@@ -70,6 +70,8 @@ class Network:
             options: For `from_pretrained`.
         """
         with loading(self.name):
+            if self.revision:
+                download_weights(self.name, self.revision)
             model, report = getattr(transformers, self.loader).from_pretrained(
                 self.name, config=self.config, revision=self.revision, dtype=dtype, output_loading_info=True, **options
             )

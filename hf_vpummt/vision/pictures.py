@@ -16,14 +16,18 @@ from ..errors import InputError
 from .names import PICTURE_SUFFIXES, NameIndex
 
 MAX_PICTURE_PIXELS = 80_000_000
+# These decoders hold several copies of a picture, so it takes a lower limit to keep extraction under 1 GB.
+MAX_PIXELS_BY_FORMAT = {"HEIF": 65_000_000, "AVIF": 36_000_000, "WEBP": 26_000_000}
 LARGE_PICTURE_PIXELS = 4_000_000  # A picture with more may be shrunk as it is read.
 
 _PIXELS_AT_ONCE = 24_000_000  # among all threads; a larger picture is decoded alone
-_STRIP_ROWS = 64
+_STRIP_PIXELS = 250_000
 
 PictureInput = str | Path | Image.Image | np.ndarray
 
 register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+# glibc gives blocks of this size back when they are freed. Pillow's usual ones stay with each thread that used them.
+Image.core.set_block_size(max(Image.core.get_block_size(), 2**26))
 
 
 def open_picture(picture: PictureInput, least_side: int | None = None) -> Image.Image:
@@ -38,7 +42,7 @@ def open_picture(picture: PictureInput, least_side: int | None = None) -> Image.
         if isinstance(picture, str | Path):
             return _read_file(picture, least_side)
         image = picture if isinstance(picture, Image.Image) else _from_array(np.asarray(picture))
-        _check_size(image)
+        _check_size(image, MAX_PICTURE_PIXELS)
         return _as_shown(image, _shrinking(image, least_side))
     except Image.DecompressionBombError:
         raise InputError(f"{name}: more than {MAX_PICTURE_PIXELS:,} pixels; shrink it") from None
@@ -75,7 +79,7 @@ _budget = _PixelBudget()
 
 def _read_file(path: str | Path, least_side: int | None) -> Image.Image:
     with Image.open(path) as image:
-        _check_size(image)
+        _check_size(image, MAX_PIXELS_BY_FORMAT.get(image.format or "", MAX_PICTURE_PIXELS))
         whole_pixels = image.width * image.height
         if least_side and whole_pixels > LARGE_PICTURE_PIXELS:
             image.draft(None, (least_side, least_side))  # JPEG can decode at a half, a quarter or an eighth.
@@ -87,9 +91,9 @@ def _read_file(path: str | Path, least_side: int | None) -> Image.Image:
                 image.close()  # Unlike leaving `with`, this frees the pixels.
 
 
-def _check_size(image: Image.Image) -> None:
-    if image.width * image.height > MAX_PICTURE_PIXELS:  # known from the header, before any decoding
-        raise Image.DecompressionBombError
+def _check_size(image: Image.Image, limit: int) -> None:
+    if image.width * image.height > limit:  # known from the header, before any decoding
+        raise ValueError(f"more than {limit:,} pixels; shrink it")
 
 
 def _shrinking(image: Image.Image, least_side: int | None) -> int:
@@ -104,7 +108,7 @@ def _as_shown(image: Image.Image, factor: int) -> Image.Image:
     image.load()
     white = _white_level(image)
     shown = Image.new("RGB", (math.ceil(image.width / factor), math.ceil(image.height / factor)))
-    rows = _STRIP_ROWS * factor
+    rows = factor * math.ceil(_STRIP_PIXELS / (image.width * factor))
     for top in range(0, image.height, rows):
         strip = image.crop((0, top, image.width, min(top + rows, image.height)))
         shown.paste(_as_rgb(strip, white).reduce(factor), (0, top // factor))

@@ -97,3 +97,18 @@ def test_evaluate_probes_pictures_and_writes_a_report(command, trained, world, w
     results = json.loads((tmp_path / "results.json").read_text())
     assert results["systems"][trained.name]["bleu"]["value"] > 50
     assert "data-attention" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_lexicon_replaces_a_list_only_when_told_and_its_input_never(command, refusal, world, write):
+    corrected = write("words.tsv", ["mine"])
+    options = "lexicon", *world.options, "--device=cpu", "--out", corrected
+    assert "--overwrite" in refusal(*options)
+    assert "reads that file" in refusal(*options, "--overwrite", "--word-list", corrected)
+    assert corrected.read_text() == "mine\n"
+    command(*options, "--overwrite")
+    assert corrected.read_text().startswith("en\tqaa\tprobability")
+
+
+def test_extract_refuses_a_device_that_is_not_there(refusal, world, tmp_path):
+    assert "not available" in refusal("extract", world.pictures, "--out", tmp_path / "store", "--device=cuda:99")
+    assert not (tmp_path / "store").exists()

@@ -11,7 +11,7 @@ from hf_vpummt.errors import InputError
 from hf_vpummt.vision import store as store_module
 from hf_vpummt.vision.backbones import PictureEncoder, feature_specs
 from hf_vpummt.vision.extraction import extract_features
-from hf_vpummt.vision.features import check_specs
+from hf_vpummt.vision.features import check_picture, check_specs
 from hf_vpummt.vision.store import FeatureStore
 
 
@@ -125,3 +125,40 @@ def test_reading_leaves_nothing_mapped(draw, extract):
     store = extract()
     picture = store["a"]
     assert picture.features.any() and str(store.path) not in Path("/proc/self/maps").read_text()
+
+
+def test_workers_side_by_side_give_the_same_store(tmp_path, draw, extract, specs, monkeypatch):
+    for number in range(30):
+        draw(f"{number}.png")
+    draw("broken.png").write_text("<html>")
+    alone = extract()
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
+    monkeypatch.setattr(torch, "set_num_threads", lambda count: None)
+    together = extract_features(tmp_path / "pictures", tmp_path / "together", specs)
+    assert len(together) == 30
+    assert together.fingerprint() == alone.fingerprint()
+
+
+def test_a_picture_remembers_how_its_features_were_made(draw, extract, specs, backbones):
+    path = draw("a.png")
+    for picture in (pickle.loads(pickle.dumps(extract()["a"])), *PictureEncoder(specs)([path])):
+        check_picture([asdict(spec) for spec in specs], picture)
+        with pytest.raises(InputError, match=r"'size': 32.* but .*'size': 64"):
+            check_picture(feature_specs([f"{backbones['vit']}:size=64"]), picture)
+
+
+@pytest.mark.parametrize("content", ["[" * 100_000, '{"format_version": 1, "specs": [{"size": 3}]}', "{"], ids=len)
+def test_a_manifest_that_cannot_be_read_is_named_and_kept(tmp_path, draw, extract, write, content):
+    draw("a.png")
+    manifest = write("store/store.json", [content])
+    with pytest.raises(InputError, match=r"store\.json: not a feature store"):
+        extract()
+    assert manifest.read_text().strip() == content
+
+
+def test_a_new_store_replaces_no_file_of_the_users(draw, extract, write):
+    draw("a.png")
+    notes = write("store/skipped.txt", ["mine"])
+    with pytest.raises(InputError, match=r"skipped\.txt: .* choose another folder"):
+        extract()
+    assert notes.read_text() == "mine\n"

@@ -1,3 +1,8 @@
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -64,6 +69,43 @@ def test_bad_files_are_named(draw, monkeypatch):
     monkeypatch.setattr(pictures, "MAX_PICTURE_PIXELS", 100)
     with pytest.raises(InputError, match="more than 100 pixels"):  # before the damage is reached
         open_picture(path)
+
+
+def test_a_phones_photo_is_found_and_read(tmp_path):
+    path = PictureFolder(Path(__file__).parent).find("phone")
+    assert open_picture(path).size == (64, 64)
+    (tmp_path / "cut.heic").write_bytes(path.read_bytes()[:-100])
+    with pytest.raises(InputError, match=r"cut\.heic"):
+        open_picture(tmp_path / "cut.heic")
+
+
+@pytest.mark.parametrize("form", ["RGB.jpg", "RGBA.png", "P.png", "I.tiff"])
+def test_a_large_picture_is_shrunk_as_it_is_read(tmp_path, monkeypatch, form):
+    monkeypatch.setattr(pictures, "LARGE_PICTURE_PIXELS", 1000)
+    monkeypatch.setattr(pictures, "_STRIP_PIXELS", 5000)
+    mode = form.partition(".")[0]
+    large = np.rot90(GREY).repeat(8, axis=0).repeat(8, axis=1)
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    image = Image.fromarray(large.astype(np.int32) * 257) if mode == "I" else Image.fromarray(large).convert(mode)
+    image.save(tmp_path / form, exif=exif)
+    assert_shows(open_picture(tmp_path / form, least_side=16), RGB)
+    assert open_picture(tmp_path / form).size == (384, 128)
+
+
+def test_threads_decode_large_pictures_one_at_a_time(tmp_path, monkeypatch):
+    Image.fromarray(RGB).save(tmp_path / "a.png")
+    monkeypatch.setattr(pictures, "_PIXELS_AT_ONCE", GREY.size)
+    decoding = threading.Lock()
+
+    def decode(image, factor):
+        assert decoding.acquire(blocking=False)
+        time.sleep(0.01)
+        decoding.release()
+
+    monkeypatch.setattr(pictures, "_as_shown", decode)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(open_picture, [tmp_path / "a.png"] * 4))
 
 
 NAMES = ["007.jpg", "7.jpg", "000042.jpg", "5.jpg", "Dog.JPG", "cafe\u0301 1.png", "a/x.jpg", "b/x.jpg", "b/v1.2.webp"]
