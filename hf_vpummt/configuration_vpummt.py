@@ -1,14 +1,13 @@
 """The model's settings."""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any, Literal
 
 from huggingface_hub.dataclasses import strict
 from transformers import AutoConfig, PreTrainedConfig
 
 from .auto import MODULE, FromInstalledPackage
-from .errors import InputError, naming_damaged_files
+from .errors import InputError, NamesDamagedFiles
 from .text.token_ids import BOS, EOS, MASK, PAD
 from .vision.features import FeatureSpec
 
@@ -22,7 +21,7 @@ AUTO_CLASSES = {
 
 
 @strict
-class VPUMMTConfig(FromInstalledPackage, PreTrainedConfig):
+class VPUMMTConfig(FromInstalledPackage, NamesDamagedFiles, PreTrainedConfig):
     """The defaults are the paper's model. Sizes have BART's names.
 
     Args:
@@ -91,18 +90,6 @@ class VPUMMTConfig(FromInstalledPackage, PreTrainedConfig):
             self.picture_features = [asdict(FeatureSpec("region", count=36, dim=1536, num_labels=601))]
         super().__post_init__(**kwargs)
         self.auto_map = {auto_class: f"{MODULE}.{name}" for auto_class, name in AUTO_CLASSES.items()}
-
-    @classmethod
-    def from_pretrained(cls, pretrained_model_name_or_path: str | Path, *args: Any, **kwargs: Any) -> Any:
-        """`PreTrainedConfig.from_pretrained`, which names a damaged file in one line.
-
-        Args:
-            pretrained_model_name_or_path: A folder or a Hub id.
-            args: The library's further arguments, in its order.
-            kwargs: Its options.
-        """
-        with naming_damaged_files(pretrained_model_name_or_path, **kwargs):
-            return super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
 
     @property
     def feature_specs(self) -> list[FeatureSpec]:

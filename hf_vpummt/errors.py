@@ -35,6 +35,22 @@ def naming_damaged_files(source: str | Path | None, **hub_options: Any) -> Itera
         raise
 
 
+class NamesDamagedFiles:
+    """A base class to put before one of the library's."""
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: str | Path, *args: Any, **kwargs: Any) -> Any:
+        """Load as Transformers does, under `naming_damaged_files`.
+
+        Args:
+            pretrained_model_name_or_path: A folder or a Hub id.
+            args: The library's further arguments, in its order.
+            kwargs: Its options.
+        """
+        with naming_damaged_files(pretrained_model_name_or_path, **kwargs):
+            return super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)  # type: ignore[misc]
+
+
 def saved_files(source: str | Path | None, **hub_options: Any) -> list[Path]:
     """The files that are on this machine.
 

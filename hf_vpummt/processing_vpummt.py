@@ -13,7 +13,7 @@ from transformers import AutoProcessor, BatchFeature, ProcessorMixin
 
 from .auto import MODULE, FromInstalledPackage
 from .configuration_vpummt import VPUMMTConfig
-from .errors import InputError, naming_damaged_files
+from .errors import InputError, NamesDamagedFiles
 from .network.pictures import fixed_boxes
 from .text.directions import Codes, direction_ids
 from .text.token_ids import IGNORED
@@ -23,7 +23,7 @@ from .vision.features import FeatureSpec, Picture, check_picture, stack_pictures
 PICTURE_INPUTS = ("pixel_features", "pixel_boxes", "pixel_mask")
 
 
-class VPUMMTProcessor(FromInstalledPackage, ProcessorMixin):
+class VPUMMTProcessor(FromInstalledPackage, NamesDamagedFiles, ProcessorMixin):
     """The tokenizer, with the model's languages and the record of how its picture features are made.
 
     Args:
@@ -47,18 +47,6 @@ class VPUMMTProcessor(FromInstalledPackage, ProcessorMixin):
         self.languages = list(languages)
         tokenizer.languages = list(languages)
         self.picture_features = [spec if isinstance(spec, dict) else asdict(spec) for spec in picture_features]
-
-    @classmethod
-    def from_pretrained(cls, pretrained_model_name_or_path: str | Path, *args: Any, **kwargs: Any) -> Any:
-        """`ProcessorMixin.from_pretrained`, which names a damaged file in one line.
-
-        Args:
-            pretrained_model_name_or_path: A folder or a Hub id.
-            args: The library's further arguments, in its order.
-            kwargs: Its options.
-        """
-        with naming_damaged_files(pretrained_model_name_or_path, **kwargs):
-            return super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
 
     def __call__(
         self,

@@ -102,7 +102,7 @@ class VPUMMTDecoder(VPUMMTModule):
         if not sees_everything:
             mask = create_causal_mask(self.config, hidden, attention_mask, cache, allow_is_causal_skip=False)
         layout = Layout(Packing(None if output_hidden_states else wanted), mask, attend)
-        memory, memory_layout = _as_memory(self.config, encoded, attend)
+        memory, memory_layout = _as_memory(self.config, encoded, attend, pack=cache is None)
         return DecoderOutput(self.run_layers(hidden, memory, layout, memory_layout, cache))
 
     def run_layers(
@@ -138,7 +138,7 @@ class _CachedDecoding:
     def __init__(self, decoder: VPUMMTDecoder, encoded: Any, room: int) -> None:
         self.decoder = decoder
         self.attend = attention_function(decoder.config)
-        self.memory, self.memory_layout = _as_memory(decoder.config, encoded, self.attend)
+        self.memory, self.memory_layout = _as_memory(decoder.config, encoded, self.attend, pack=True)
         self.cache = preallocated_cache(len(decoder.layers), room)
 
     def step(self, embedded: Tensor, ancestors: Tensor | None) -> Tensor:
@@ -154,7 +154,7 @@ class _CachedDecoding:
             self.memory_layout = self.memory_layout._replace(mask=self.memory_layout.mask[moves.kept])
 
 
-def _as_memory(config: VPUMMTConfig, encoded: Any, attend: Any) -> tuple[Tensor, Layout]:
-    packing = Packing(encoded.attention_mask)
+def _as_memory(config: VPUMMTConfig, encoded: Any, attend: Any, pack: bool) -> tuple[Tensor, Layout]:
+    packing = Packing(encoded.attention_mask if pack else None)
     mask = padding_mask(config, encoded.last_hidden_state, encoded.attention_mask)
     return packing.pack(encoded.last_hidden_state), Layout(packing, mask, attend)

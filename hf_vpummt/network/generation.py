@@ -4,6 +4,7 @@ import copy
 import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -23,14 +24,7 @@ _TOKEN_IDS = {"bos_token_id", "eos_token_id", "pad_token_id", "decoder_start_tok
 # The fast searches take these options with any value, and the next ones with the value shown.
 _BEAM_OPTIONS: dict[str, Any] = {"num_beams": 1, "length_penalty": 1.0, "num_return_sequences": 1}
 _FAST_OPTIONS = {*_BEAM_OPTIONS, "logits_processor", "max_length", "max_new_tokens", "min_length", "min_new_tokens"}
-_FAST_OPTIONS |= {
-    *_SOURCE_INPUTS,
-    "labels",
-    "check_languages",
-    "finite_logits",
-    "transformers_version",
-    "_from_model_config",
-}
+_FAST_OPTIONS |= {*_SOURCE_INPUTS, "labels", "check_languages", "finite_logits", "transformers_version"}
 _USUAL_OPTIONS = dict.fromkeys(["do_sample", "output_attentions", "output_hidden_states", "synced_gpus"], False)
 _USUAL_OPTIONS |= {"use_cache": True}
 
@@ -90,7 +84,8 @@ class VPUMMTGenerationMixin(GenerationMixin):
 
         with evaluating(self):
             encoded, lang_ids = self.encode(**source, **recording, check_languages=check_languages)
-            kwargs |= {"encoder_outputs": encoded, "tgt_lang_ids": lang_ids, "finite_logits": False}
+            kwargs["encoder_outputs"] = replace(encoded)  # Beam search expands its fields in place.
+            kwargs |= {"tgt_lang_ids": lang_ids, "finite_logits": False}
             kwargs["src_lang_ids"] = encoded.src_lang_ids  # An assistant model encodes the source again.
             kwargs |= self._length_options(options, encoded.lengths)
             kwargs |= self._guidance_options(options, encoded, lang_ids)
@@ -171,7 +166,7 @@ class VPUMMTGenerationMixin(GenerationMixin):
 
 def _chosen_options(config: GenerationConfig) -> dict[str, Any]:
     """`Seq2SeqTrainer` fills every gap in a model's options with the library's default, such as 20 tokens."""
-    options = config.to_diff_dict()
+    options = {name: value for name, value in vars(config).items() if value is not None and not name.startswith("_")}
     defaults = {name: value for name, value in config._get_default_generation_params().items() if value is not None}
     if not options.keys() >= defaults.keys():
         return options
