@@ -3,17 +3,14 @@
 from functools import partial
 from typing import Any
 
-import numpy as np
 import torch
 from workload import BATCH, OUTPUT, WORDS, best_seconds, marian, our_config, random_ids, source_length
 
 from hf_vpummt import VPUMMTForConditionalGeneration
-from hf_vpummt.data.batching import Examples
 from hf_vpummt.evaluation.tables import align_columns
 from hf_vpummt.network.generation import evaluating
-from hf_vpummt.objectives.losses import translation_losses
 from hf_vpummt.runtime.devices import fast_dtype, keep_freed_memory
-from hf_vpummt.runtime.workers import for_both_languages
+from hf_vpummt.runtime.workers import draw_seeds, for_both_languages
 from hf_vpummt.text.token_ids import EOS
 from hf_vpummt.trainer.gradients import add_gradients
 from hf_vpummt.trainer.optimizer import build_optimizer
@@ -37,24 +34,25 @@ def stock_cycle(model: Any, optimizer: torch.optim.Optimizer) -> None:
 def our_cycles(model: Any, optimizer: torch.optim.Optimizer, dtype: torch.dtype) -> None:
     """One round of the paper recipe. It is generated together, and each step learns from all four batches."""
     autocast = partial(torch.autocast, "cpu", torch.bfloat16, enabled=dtype == torch.bfloat16)
-    rows, kinds = RECIPE.steps_per_round * BATCH, torch.arange(2).repeat_interleave(BATCH)
+    rows = RECIPE.steps_per_round * BATCH
+    kinds = torch.arange(2).repeat_interleave(BATCH)
 
     def translate(lang: int) -> tuple[torch.Tensor, ...]:
         encoded = model.encoder(random_ids(rows, WORDS), pixel_features=PICTURES[:rows])
         ids = model.search(encoded, torch.full((rows,), 1 - lang), torch.full((rows,), OUTPUT))
         return ids[:, -WORDS:].split(BATCH)
 
-    def losses(translated: tuple[torch.Tensor, ...], lang: int) -> dict[str, torch.Tensor]:
-        sources, targets = torch.cat([translated[lang], random_ids(BATCH, WORDS)]), random_ids(2 * BATCH, OUTPUT)
-        batch = Examples(sources, kinds, targets, np.empty(2 * BATCH), kinds, torch.ones(2 * BATCH))
-        pictures = {"pixel_features": PICTURES[: 2 * BATCH]}
+    def loss(translated: tuple[torch.Tensor, ...], lang: int) -> torch.Tensor:
+        sources = torch.cat([translated[lang], random_ids(BATCH, WORDS)])
+        inputs = {"src_lang_ids": kinds, "tgt_lang_ids": torch.full_like(kinds, lang)}
+        inputs |= {"pixel_features": PICTURES[: 2 * BATCH], "labels": random_ids(2 * BATCH, OUTPUT)}
         with autocast():
-            return translation_losses(model, batch, lang, pictures, ["translated", "denoised"], OUTPUT, 0)
+            return model(sources, **inputs, output_logits=False).loss
 
     with torch.no_grad(), autocast(), evaluating(model):
-        made = for_both_languages(translate, model.device)
+        made = for_both_languages(translate, model.device, draw_seeds())
     for translated in zip(*made, strict=True):
-        add_gradients(partial(losses, translated), model, 1.0)
+        add_gradients(partial(loss, translated), model, draw_seeds())
         update(model, optimizer)
 
 

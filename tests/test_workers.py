@@ -53,14 +53,14 @@ def test_gradients_add_up_as_with_backward(threads):
     layers = torch.nn.ModuleList(torch.nn.Linear(3, 1) for _ in range(4))
     layers[0].bias.requires_grad_(False)
 
-    def losses(lang):
-        return {"shared": layers[0](torch.full([3], lang + 1.0)).square().sum(), "own": layers[1 + lang].weight.sum()}
+    def loss(lang):
+        return layers[0](torch.full([3], lang + 1.0)).square().sum() + layers[1 + lang].weight.sum()
 
-    sum(sum(losses(lang).values()) for lang in (0, 1)).backward()
+    (loss(0) + loss(1)).backward()
     expected = [weight.grad for weight in layers.parameters()]
     layers.zero_grad()
     for _ in range(2):
-        add_gradients(losses, layers, scale=0.5)
+        add_gradients(loss, layers, [0, 1], scale=0.5)
     torch.testing.assert_close([weight.grad for weight in layers.parameters()], expected)
 
 

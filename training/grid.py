@@ -11,12 +11,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from hf_vpummt import InputError, Translator, VPUMMTTrainer, VPUMMTTrainingArguments
 from hf_vpummt.data.corpus import read_corpus, read_parallel
 from hf_vpummt.evaluation.scores import Scorer
 from hf_vpummt.evaluation.tables import align_columns
+from hf_vpummt.trainer.recipe_files import read_yaml
 
 
 @dataclass
@@ -49,7 +48,8 @@ class Row:
 
 
 def read_grid(path: Path) -> dict[str, Row]:
-    grid, rows = yaml.safe_load(path.read_text(encoding="utf-8")), {}
+    grid = read_yaml(path)
+    rows = {}
     for name, own in grid["rows"].items():
         recipe = {"base": "default"} | grid["all"].get("recipe", {}) | own.get("recipe", {})
         rows[name] = Row(**grid["all"] | own | {"recipe": recipe})

@@ -4,13 +4,20 @@ import argparse
 
 from ..trainer.arguments import VPUMMTTrainingArguments
 from ..trainer.trainer import VPUMMTTrainer
-from .options import add_corpus_options, by_language, positive
+from .options import add_corpus_options, add_device_option, by_language, parallel_sources, positive
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the command's options.
+
+    Args:
+        parser: The subcommand's parser.
+    """
     add_corpus_options(parser)
     add = parser.add_argument
-    add("--validation", metavar="en=FILE,ug=FILE", action="append", help="translations that choose the checkpoint")
+    add(
+        "--validation", metavar="SHEET|en=FILE,ug=FILE", action="append", help="translations that choose the checkpoint"
+    )
     add("--out", metavar="DIR", required=True, help="for the model; an unfinished run there is resumed")
     add("--model", metavar="MODEL", help="go on from this trained model")
     add("--recipe", metavar="NAME_OR_YAML", default="default", help="default: %(default)s")
@@ -20,12 +27,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--gradient-accumulation-steps", metavar="N", type=positive, default=1)
     add("--save-steps", metavar="N", type=positive, help="default: every two minutes")
     add("--seed", metavar="N", type=int, default=VPUMMTTrainingArguments.seed, help="default: %(default)s")
-    add("--overwrite", action="store_true", help="start again, and replace a finished model")
+    add("--overwrite", action="store_true", help="replace a finished model, or another run that is unfinished")
+    add_device_option(parser)
     add("--report-to", metavar="TRACKER", nargs="+", default="none", help="such as tensorboard or wandb")
     add("--push-to-hub", metavar="REPO", help="upload the finished model, to a private repository if it is new")
+    add("--public", action="store_true", help="with --push-to-hub: let the repository be public")
 
 
 def run(args: argparse.Namespace) -> None:
+    """Train, or resume.
+
+    Args:
+        args: The parsed options.
+    """
     arguments = VPUMMTTrainingArguments(
         output_dir=args.out,
         recipe=args.recipe,
@@ -36,17 +50,19 @@ def run(args: argparse.Namespace) -> None:
         save_steps=args.save_steps,
         seed=args.seed,
         overwrite=args.overwrite,
+        device_name=args.device,
         report_to=args.report_to,
         push_to_hub=bool(args.push_to_hub),
         hub_model_id=args.push_to_hub,
+        hub_private_repo=not args.public,
     )
     VPUMMTTrainer(
         args.model,
         arguments,
         train_dataset=by_language(args.mono),
-        parallel=by_language(args.parallel),
+        parallel=parallel_sources(args.parallel),
         comparable=by_language(args.comparable),
-        eval_dataset=by_language(args.validation),
+        eval_dataset=parallel_sources(args.validation),
         word_list=args.word_list,
         images=args.images,
         features=args.features,

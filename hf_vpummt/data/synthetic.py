@@ -25,6 +25,8 @@ NUMBERS = {1: ("A", ""), 2: ("Two", " ევი")}
 
 
 class Scene(NamedTuple):
+    """What a picture shows and its caption says. Each field is a key of the table of that name."""
+
     number: int
     colour: str
     shape: str
@@ -32,11 +34,21 @@ class Scene(NamedTuple):
     time: str
 
     @classmethod
-    def draw_lots(cls, lots: random.Random) -> "Scene":
-        number = lots.choice([1, 1, 2])
-        return cls(number, *(lots.choice(list(words)) for words in (COLOURS, SHAPES, GROUNDS, TIMES)))
+    def at_random(cls, generator: random.Random) -> "Scene":
+        """Any scene.
+
+        Args:
+            generator: The source of chance.
+        """
+        number = generator.choice([1, 1, 2])
+        return cls(number, *(generator.choice(list(words)) for words in (COLOURS, SHAPES, GROUNDS, TIMES)))
 
     def caption(self, lang: str) -> str:
+        """The scene in words.
+
+        Args:
+            lang: One of `LANGUAGES`.
+        """
         if lang == "en":
             plural = "es" if self.shape.endswith("s") else "s"
             things = f"{self.shape} floats" if self.number == 1 else f"{self.shape}{plural} float"
@@ -44,17 +56,23 @@ class Scene(NamedTuple):
         things = f"{SHAPES[self.shape]} {COLOURS[self.colour]}{NUMBERS[self.number][1]}"
         return f"{TIMES[self.time][0]} {things} {GROUNDS[self.ground][0]} ზუ ჯამარი."
 
-    def picture(self, lots: random.Random) -> Image.Image:
+    def picture(self, generator: random.Random) -> Image.Image:
+        """The scene, drawn.
+
+        Args:
+            generator: Places the horizon and the shapes.
+        """
         image = Image.new("RGB", (SIZE, SIZE), TIMES[self.time][1])
         pen = ImageDraw.Draw(image)
-        pen.rectangle((0, lots.randint(46, 52), SIZE, SIZE), GROUNDS[self.ground][1])
-        for left in lots.sample([2, 34], self.number):
-            _draw_shape(pen, self.shape, self.colour, left + lots.randint(-2, 2), lots.randint(2, 16))
+        pen.rectangle((0, generator.randint(46, 52), SIZE, SIZE), GROUNDS[self.ground][1])
+        for left in generator.sample([2, 34], self.number):
+            _draw_shape(pen, self.shape, self.colour, left + generator.randint(-2, 2), generator.randint(2, 16))
         return image
 
 
 def _draw_shape(pen: ImageDraw.ImageDraw, shape: str, colour: str, x: int, y: int, side: int = 27) -> None:
-    box, bars = (x, y, x + side, y + side), range(1, side, 6)
+    box = (x, y, x + side, y + side)
+    bars = range(1, side, 6)
     if shape in ("ball", "ring"):
         pen.ellipse(box, colour if shape == "ball" else None, colour, width=4)
         return
@@ -71,16 +89,22 @@ def write_world(folder: Path, captions: int = 1000, tests: int = 40, seed: int =
     """Write `LANG.jsonl` for each language, `pictures/` and an untrained `backbone/`.
 
     No picture is captioned in both languages. Returns test scenes, which neither language has described.
+
+    Args:
+        folder: Where to write.
+        captions: How many each language gets.
+        tests: How many test scenes to return.
+        seed: Decides the scenes, the pictures and the backbone.
     """
-    lots = random.Random(seed)
-    unseen = list(dict.fromkeys(Scene.draw_lots(lots) for _ in range(2 * tests)))[:tests]
+    generator = random.Random(seed)
+    unseen = list(dict.fromkeys(Scene.at_random(generator) for _ in range(2 * tests)))[:tests]
     (folder / "pictures").mkdir(parents=True, exist_ok=True)
     for lang in LANGUAGES:
         rows: list[str] = []
         while len(rows) < captions:
-            if (scene := Scene.draw_lots(lots)) not in unseen:
+            if (scene := Scene.at_random(generator)) not in unseen:
                 name = f"{lang}-{len(rows)}.png"
-                scene.picture(lots).save(folder / "pictures" / name)
+                scene.picture(generator).save(folder / "pictures" / name)
                 rows.append(json.dumps({"text": scene.caption(lang), "image": name}, ensure_ascii=False) + "\n")
         (folder / f"{lang}.jsonl").write_text("".join(rows), encoding="utf-8")
     with torch.random.fork_rng(devices=[]):

@@ -7,7 +7,8 @@ from ..text.token_ids import EOS, PAD
 
 RATE = 0.3
 LIMIT = 4.0
-RARE_COUNT, LEAST_RARE_SHARE = 30, 0.02
+RARE_COUNT = 30
+LEAST_RARE_SHARE = 0.02
 
 
 def rebalanced(bias: Tensor, generated: Tensor, counts: Tensor, expected_length: float) -> Tensor:
@@ -15,6 +16,12 @@ def rebalanced(bias: Tensor, generated: Tensor, counts: Tensor, expected_length:
 
     Left alone, search prefers common words. Rarer ones then never occur in a source, and the model does not learn
     to read them. So a token is favoured until it is generated at the rate of its `counts`.
+
+    Args:
+        bias: [vocabulary]: this round's.
+        generated: [rows, length].
+        counts: [vocabulary]: how often each token occurs in real captions.
+        expected_length: How many tokens real captions would have in the place of `generated`.
     """
     if counts[counts < RARE_COUNT].sum() < LEAST_RARE_SHARE * counts.sum():
         return bias  # With no rare words to rescue, it would only force chance differences between the corpora.

@@ -10,25 +10,42 @@ from ..vision.features import Picture, present_regions
 
 
 def add_noise(ids: Tensor, shuffle: float, drop: float, blank: float) -> Tensor:
-    """N(x) of Eq 8: move each token fewer than `shuffle` places, drop some and blank others. EOS stays last."""
+    """N(x) of Eq 8: move tokens, drop some and blank others. EOS stays last.
+
+    Args:
+        ids: [batch, length].
+        shuffle: Each token moves fewer places than this.
+        drop: The share of tokens that are left out.
+        blank: The share of tokens that are masked.
+    """
     ordinary = ids >= FIRST_ORDINARY
     places = torch.arange(ids.shape[1]) + shuffle * uniform(ids.shape).where(ordinary, 1.0)
-    ids, chance = ids.gather(1, places.argsort(dim=1, stable=True)), uniform(ids.shape)
+    ids = ids.gather(1, places.argsort(dim=1, stable=True))
+    chance = uniform(ids.shape)
     chance[:, 0].clamp_(min=drop)  # Something must be left.
-    return compact(
-        ids.masked_fill(ordinary & (chance < drop + blank), MASK).masked_fill(ordinary & (chance < drop), PAD)
-    )
+    blanked = ids.masked_fill(ordinary & (chance < drop + blank), MASK)
+    return compact(blanked.masked_fill(ordinary & (chance < drop), PAD))
 
 
 def mask_words(ids: Tensor, rate: float) -> tuple[Tensor, Tensor]:
-    """Eq 15's input and labels. Of the chosen words 80% are masked, 10% replaced and 10% kept."""
+    """Eq 15's input and labels. Of the chosen words 80% are masked, 10% replaced and 10% kept.
+
+    Args:
+        ids: [batch, length].
+        rate: The share of words that are chosen.
+    """
     ordinary = ids >= FIRST_ORDINARY
     chosen, masked, replaced = _choose(ordinary, rate)
     return _swap_in(ids, replaced, ordinary).masked_fill(masked, MASK), ids.where(chosen, IGNORED)
 
 
 def mask_regions(pictures: Picture, rate: float) -> dict[str, Tensor]:
-    """The same for regions, as inputs of `VPUMMTForPreTraining`. A masked region keeps its box."""
+    """The same for regions, as inputs of `VPUMMTForPreTraining`. A masked region keeps its box.
+
+    Args:
+        pictures: A batch of them.
+        rate: The share of regions that are chosen.
+    """
     present = present_regions(pictures.features)
     chosen, masked, replaced = _choose(present, rate)
     return {
@@ -41,7 +58,12 @@ def mask_regions(pictures: Picture, rate: float) -> dict[str, Tensor]:
 
 
 def blur(pictures: Picture, amount: float) -> Picture:
-    """Add noise in proportion to each row, so that a caption cannot be memorised by its picture."""
+    """Add noise in proportion to each row, so that a caption cannot be memorised by its picture.
+
+    Args:
+        pictures: One, or a batch.
+        amount: The noise's size relative to a row's.
+    """
     scale = amount * pictures.features.square().mean(-1, keepdim=True).sqrt()
     return pictures._replace(features=pictures.features + scale * normal(pictures.features.shape))
 

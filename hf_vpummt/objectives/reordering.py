@@ -13,12 +13,18 @@ INERTIA, DOUBT = 0.1, 0.2  # the mean and the spread of a vote for the order as 
 
 
 class WordOrder:
-    """How a language orders its commonest tokens. All other tokens count as one."""
+    """How a language orders its commonest tokens. All other tokens count as one.
+
+    Args:
+        corpus: The language's captions.
+        vocab_size: The number of tokens.
+    """
 
     def __init__(self, corpus: Sentences, vocab_size: int) -> None:
         common = corpus.token_counts(vocab_size).topk(min(COMMON, vocab_size)).indices
         self.ranks = torch.full((vocab_size,), COMMON).index_copy(0, common, torch.arange(len(common)))
-        ranks, sentence = self.ranks[corpus.tokens], torch.repeat_interleave(corpus.lengths)
+        ranks = self.ranks[corpus.tokens]
+        sentence = torch.repeat_interleave(corpus.lengths)
 
         def pairs(distance: int) -> Tensor:
             cells = (ranks[:-distance] * (COMMON + 1) + ranks[distance:])[sentence[:-distance] == sentence[distance:]]
@@ -37,18 +43,30 @@ class WordOrder:
 
 class Reordering:
     """Splits a sentence again and again where it holds together least, and swaps the halves that the other
-    language would have the other way round. Phrases stay whole, and similar languages keep their order."""
+    language would have the other way round. Phrases stay whole, and similar languages keep their order.
+
+    Args:
+        own: Captions in the language that is translated.
+        other: Captions in the language whose order is wanted.
+        vocab_size: The number of tokens.
+    """
 
     def __init__(self, own: Sentences, other: Sentences, vocab_size: int) -> None:
         self.own, self.other = WordOrder(own, vocab_size), WordOrder(other, vocab_size)
 
     def __call__(self, ids: Tensor, words: Tensor) -> Tensor:
-        """`words[i]` translates `ids[i]`."""
+        """`words` in their own language's order.
+
+        Args:
+            ids: [batch, length]: the sentences.
+            words: Like `ids`: each token's translation.
+        """
         own, other = self.own.ranks[ids], self.other.ranks[words]
         is_inner = ids[:, 1:] >= FIRST_ORDINARY  # for each gap between words
         bonds = self.own.cohesion[own[:, :-1], own[:, 1:]] + normal(is_inner.shape)
         bonds += self.other.cohesion[other[:, :-1], other[:, 1:]].clamp(min=0) / 2
-        places, real = torch.arange(ids.shape[1]), words >= FIRST_ORDINARY
+        places = torch.arange(ids.shape[1])
+        real = words >= FIRST_ORDINARY
         later = places[:, None] < places  # [i, j]
         # The split that parts words i and j is at the weakest bond between them.
         splits = bonds.where(is_inner, -1e3)[:, None].where(later[:, 1:], torch.inf).cummin(2).indices
@@ -56,7 +74,8 @@ class Reordering:
 
         nearness = (later & real[:, :, None] & real[:, None]) / (places - places[:, None]).clamp(min=1)
         votes = nearness * self.other.precedes[other[:, :, None], other[:, None]]
-        votes, voters = (torch.zeros_like(bonds).scatter_add_(1, splits, x.flatten(1)) for x in (votes, nearness))
+        votes = torch.zeros_like(bonds).scatter_add_(1, splits, votes.flatten(1))
+        voters = torch.zeros_like(bonds).scatter_add_(1, splits, nearness.flatten(1))
         swapped = (votes / voters.clamp(min=1e-6) + INERTIA + DOUBT * normal(votes.shape) < 0) & is_inner
         crossed = swapped.gather(1, splits).view_as(nearness) & later
         return torch.empty_like(words).scatter_(1, places + crossed.sum(2) - crossed.sum(1), words)

@@ -1,67 +1,58 @@
-"""The warm start: pseudo-sources made with the lexicon, and embeddings that translations share."""
+"""The warm start: sources made with the lexicon, and embeddings that translations share."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ..data.batching import Sentences, compact
-from ..lexicon.induction import Lexicon
-from ..runtime.randomness import uniform
-from ..text.analysis import Analysis
-from ..text.token_ids import FIRST_ORDINARY, PAD
-from ..tokenization_vpummt import VPUMMTTokenizer
-from .reordering import Reordering
-
-CANDIDATES = 8
+from ..data.batching import Examples
+from .base import Objective
+from .literals import Literals
+from .word_table import WordTable
 
 
-class WordTable:
-    """The lexicon in terms of tokens, from one language to the other."""
+class WordByWord(Objective):
+    """Eq 14's cross-entropy, with the lexicon in the place of a model that cannot back-translate yet.
 
-    def __init__(self, lexicon: Lexicon, tokenizer: VPUMMTTokenizer, corpora: Sequence[Sentences]) -> None:
-        pieces = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))
-        own_counts, other_counts = (corpus.token_counts(len(pieces)) for corpus in corpora)
-        own, other = (
-            _stems_of_tokens(pieces, analysis, counts)
-            for analysis, counts in ((lexicon.first, own_counts), (lexicon.second, other_counts))
-        )
-        # Every stem is sent to its best matches, and every stem of the other language is reached from its own.
-        joint = lexicon.probabilities() * lexicon.first.counts[:, None]
-        joint = joint + (lexicon.flipped().probabilities() * lexicon.second.counts[:, None]).T
-        writable = (other >= 0).nonzero()[:, 0]
-        shares = other_counts[writable] / lexicon.second.counts[other[writable]]
-        best = (joint[:, other[writable]] * shares).topk(min(CANDIDATES, len(writable)))
-        self.known = own >= 0
-        self.candidates = writable[best.indices][own]
-        self.weights = normalize(best.values + 1e-20, p=1, eps=0)[own]
-        # Other tokens, such as suffixes and the pieces of names, are copied if the other language writes them too.
-        copied = (other_counts > 0.1 * own_counts) & (other < 0) | (torch.arange(len(pieces)) < FIRST_ORDINARY)
-        self.candidates[~self.known] = torch.arange(len(pieces)).where(copied, PAD)[~self.known, None]
-        self.reordering = Reordering(corpora[0], corpora[1], len(pieces))
+    Attributes:
+        tables: The lexicon in terms of tokens, from each language to the other.
+    """
 
-    def translate(self, ids: Tensor) -> Tensor:
-        choices = torch.searchsorted(self.weights[ids].cumsum(-1), uniform([*ids.shape, 1]))
-        words = self.candidates[ids].gather(-1, choices.clamp(max=self.weights.shape[1] - 1))[..., 0]
-        return compact(self.reordering(ids, words))
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        data = self.data
+        self.tables = [
+            WordTable(data.lexicon, data.tokenizer, data.sentences),
+            WordTable(data.lexicon.flipped(), data.tokenizer, data.sentences[::-1]),
+        ]
+        if rate := self.settings.literal_rate:
+            limit = self.model.config.max_position_embeddings
+            data.literals = Literals(data.tokenizer, data.corpora.analyses, self.tables, rate, limit)
+            self.model.encoder.embeddings.vocabularies[:, data.literals.tokens] = True
 
+    def initialise(self) -> None:
+        share_embeddings(self.model.get_input_embeddings().weight.data[: len(self.data.tokenizer)], self.tables)
 
-def _stems_of_tokens(pieces: list[str], analysis: Analysis, counts: Tensor) -> Tensor:
-    """A token stands for a stem if it starts a word."""
-    stems = torch.tensor(
-        [analysis.find(piece) if piece.startswith(" ") or piece in analysis.word_counts else -1 for piece in pieces]
-    )
-    return stems.where(counts > 0, -1)
+    def make(self, drawn: Tensor, lang: int) -> Examples:
+        captions = self.captions(drawn, lang)
+        return captions.translated_from(self.tables[lang].translate(captions.targets))
 
 
 @torch.no_grad()
 def share_embeddings(weight: Tensor, tables: Sequence[WordTable]) -> None:
-    """Move each token's embedding to the middle of its translations, keeping its length."""
-    lengths, mixed = weight.norm(dim=1, keepdim=True), weight.clone()
+    """Move each token's embedding to the middle of its translations, keeping its length.
+
+    Args:
+        weight: [vocabulary, dim], on any device. It is changed in place.
+        tables: The lexicon in each direction.
+    """
+    original = weight.cpu()  # where the tables are
+    mixed = original
     for _ in range(2):
         moved = mixed.clone()
         for table in tables:
             moved[table.known] += (mixed[table.candidates] * table.weights[..., None]).sum(1)[table.known]
         mixed = moved
-    weight.copy_(normalize(normalize(mixed) + 0.3 * normalize(weight)) * lengths)
+    weight.copy_(normalize(normalize(mixed) + 0.3 * normalize(original)) * original.norm(dim=1, keepdim=True))

@@ -12,6 +12,11 @@ generator: ContextVar[torch.Generator | None] = ContextVar("generator", default=
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
+    """Meanwhile, this thread draws from a generator of its own.
+
+    Args:
+        seed: The generator's.
+    """
     token = generator.set(torch.Generator().manual_seed(seed))
     try:
         yield
@@ -20,12 +25,28 @@ def seeded(seed: int) -> Iterator[None]:
 
 
 def uniform(shape: Sequence[int]) -> Tensor:
+    """Numbers from 0 to 1, on the CPU.
+
+    Args:
+        shape: The result's.
+    """
     return torch.rand(shape, generator=generator.get())
 
 
 def normal(shape: Sequence[int]) -> Tensor:
+    """Standard normal numbers, on the CPU.
+
+    Args:
+        shape: The result's.
+    """
     return torch.randn(shape, generator=generator.get())
 
 
 def integers(end: int, shape: Sequence[int]) -> Tensor:
+    """Whole numbers from 0, on the CPU.
+
+    Args:
+        end: One more than the highest.
+        shape: The result's.
+    """
     return torch.randint(end, shape, generator=generator.get())

@@ -18,15 +18,28 @@ MOST_WORKERS = 4  # They share Python's lock.
 
 
 def count_workers(device: torch.device) -> int:
+    """How many jobs may run at once.
+
+    Args:
+        device: Where they compute.
+    """
     return min(torch.get_num_threads(), MOST_WORKERS) if device.type == "cpu" else 1
 
 
 def side_by_side(work: Callable[[Item], Result], items: Sequence[Item], device: torch.device) -> list[Result]:
-    """`work` on each item, in the caller's gradient and autocast modes."""
-    threads, workers = torch.get_num_threads(), min(len(items), count_workers(device))
+    """`work` on each item, in the caller's gradient and autocast modes.
+
+    Args:
+        work: One job.
+        items: What the jobs are given, in the order of the results.
+        device: Where they compute. Off the CPU, they take turns.
+    """
+    threads = torch.get_num_threads()
+    workers = min(len(items), count_workers(device))
     if workers < 2:
         return list(map(work, items))
-    is_inference, has_grad = torch.is_inference_mode_enabled(), torch.is_grad_enabled()
+    is_inference = torch.is_inference_mode_enabled()
+    has_grad = torch.is_grad_enabled()
     autocast = torch.get_autocast_dtype("cpu"), torch.is_autocast_enabled("cpu")
 
     def run(item: Item) -> Result:
@@ -40,13 +53,24 @@ def side_by_side(work: Callable[[Item], Result], items: Sequence[Item], device: 
         torch.set_num_threads(threads)  # The workers have also set the default for threads yet to start.
 
 
-def for_both_languages(work: Callable[[int], Result], device: torch.device) -> list[Result]:
-    """`work` on 0 and on 1. It may draw from `randomness`."""
-    if device.type != "cpu":
-        return [work(0), work(1)]
-    seeds = integers(2**32, [2]).tolist()
+def draw_seeds() -> list[int]:
+    """One for each language's job."""
+    return integers(2**32, [2]).tolist()
+
+
+def for_both_languages(work: Callable[[int], Result], device: torch.device, seeds: Sequence[int]) -> list[Result]:
+    """`work` on 0 and on 1.
+
+    Args:
+        work: One language's job. It may draw from `randomness`.
+        device: Where it computes.
+        seeds: Decide each job's draws.
+    """
 
     def run(lang: int) -> Result:
+        if device.type != "cpu":  # The jobs take turns, and the device has its own generator.
+            torch.manual_seed(seeds[lang])
+            return work(lang)
         with seeded(seeds[lang]):
             return work(lang)
 

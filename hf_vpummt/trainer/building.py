@@ -1,40 +1,76 @@
-"""A new model and its processor, fitted to the corpora."""
+"""The model that a run starts from, and its processor."""
 
 import logging
 from dataclasses import asdict
-
-import torch
-from torch import Tensor
+from pathlib import Path
 
 from ..configuration_vpummt import VPUMMTConfig
-from ..data.batching import Sentences
-from ..data.corpora import Corpora
+from ..errors import InputError
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
 from ..processing_vpummt import VPUMMTProcessor
-from ..text.token_ids import BYTE_TOKENS, EOS, FIRST_ORDINARY
 from ..tokenization_vpummt import VPUMMTTokenizer
+from .corpora import RunCorpora
 from .recipe import Recipe
 
 logger = logging.getLogger(__name__)
 
 
-def build_model(corpora: Corpora, recipe: Recipe) -> tuple[VPUMMTForConditionalGeneration, VPUMMTProcessor]:
-    specs = [asdict(spec) for spec in corpora.store.specs] if corpora.store else []
+def starting_model(
+    model: VPUMMTForConditionalGeneration | None,
+    processor: VPUMMTProcessor | None,
+    corpora: RunCorpora,
+    recipe: Recipe,
+    checkpoint: Path | None,
+) -> tuple[VPUMMTForConditionalGeneration, VPUMMTProcessor]:
+    """What the user gave, and for the rest what the checkpoint holds or, failing that, what the recipe builds.
+
+    Args:
+        model: The user's.
+        processor: The user's.
+        corpora: Give a new model its languages and its kind of pictures, and a new tokenizer its text.
+        recipe: Gives a new model its size.
+        checkpoint: The folder that the run resumes from.
+    """
+    if checkpoint:
+        model = model or VPUMMTForConditionalGeneration.from_pretrained(checkpoint)
+        return model, VPUMMTProcessor.from_pretrained(checkpoint)
+    if model is None:
+        return _build(corpora, recipe, processor and processor.tokenizer)
+    if processor:
+        return model, processor
+    if model.name_or_path:
+        return model, VPUMMTProcessor.from_pretrained(model.name_or_path)
+    if not is_untrained(model):
+        raise InputError("This trained model was not loaded from a folder. Pass its processor, as processing_class=.")
+    return model, _processor(_learn_tokenizer(corpora, model.config.vocab_size), model.config)
+
+
+def is_untrained(model: VPUMMTForConditionalGeneration) -> bool:
+    """Whether a model is as it was built. Training of any kind moves the output's bias from zero.
+
+    Args:
+        model: The one that training starts from.
+    """
+    bias = model.encoder.embeddings.output_bias
+    return bias.requires_grad and not bias.any()
+
+
+def _build(
+    corpora: RunCorpora, recipe: Recipe, tokenizer: VPUMMTTokenizer | None
+) -> tuple[VPUMMTForConditionalGeneration, VPUMMTProcessor]:
+    specs = [asdict(spec) for spec in corpora.feature_specs]
     config = VPUMMTConfig(**recipe.model, languages=corpora.languages, picture_features=specs)
-    tokenizer = VPUMMTTokenizer.train(corpora.analyses, config.vocab_size)
-    config.vocab_size = len(tokenizer)
     if not config.uses_pictures:
         config.picture_features = []
-    model = VPUMMTForConditionalGeneration(config)
-    model.generation_config.update(num_beams=recipe.num_beams, length_penalty=recipe.length_penalty)
-    model.encoder.embeddings.vocabularies.zero_()
-    return model, VPUMMTProcessor(tokenizer, corpora.languages, config.picture_features or [])
+    tokenizer = tokenizer or _learn_tokenizer(corpora, config.vocab_size)
+    config.vocab_size = len(tokenizer)
+    return VPUMMTForConditionalGeneration(config), _processor(tokenizer, config)
 
 
-def written_tokens(tokenizer: VPUMMTTokenizer, corpora: list[Sentences]) -> Tensor:
-    """[languages, vocabulary]: what each language's text holds, with the digits and signs that any may need."""
-    pieces = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))
-    is_neutral = torch.tensor([not any(map(str.isalpha, piece)) for piece in pieces])
-    is_neutral[: FIRST_ORDINARY + len(BYTE_TOKENS)] = False
-    is_neutral[EOS] = True
-    return torch.stack([(corpus.token_counts(len(pieces)) > 0) | is_neutral for corpus in corpora])
+def _learn_tokenizer(corpora: RunCorpora, vocab_size: int) -> VPUMMTTokenizer:
+    logger.info("Learning the tokenizer")
+    return VPUMMTTokenizer.train(corpora.analyses(), vocab_size)
+
+
+def _processor(tokenizer: VPUMMTTokenizer, config: VPUMMTConfig) -> VPUMMTProcessor:
+    return VPUMMTProcessor(tokenizer, config.languages, config.picture_features or [])

@@ -7,13 +7,22 @@ from torch import distributed, nn
 
 
 def copy_first_rank(modules: nn.Module) -> None:
+    """Give every process the first one's weights.
+
+    Args:
+        modules: What is trained.
+    """
     if distributed.is_initialized():
         for tensor in modules.state_dict().values():
             distributed.broadcast(tensor, src=0)
 
 
 def average_gradients(modules: nn.Module) -> None:
-    """A weight that only some ranks used, such as a picture's, counts as zero on the others."""
+    """A weight that only some ranks used, such as a picture's, counts as zero on the others.
+
+    Args:
+        modules: What is trained.
+    """
     if not distributed.is_initialized():
         return
     weights = list(modules.parameters())
@@ -27,6 +36,12 @@ def average_gradients(modules: nn.Module) -> None:
 
 
 def largest_over_ranks(values: Sequence[float], device: torch.device) -> Sequence[float]:
+    """The largest that any process has of each value.
+
+    Args:
+        values: This process's.
+        device: Where processes exchange tensors.
+    """
     if not distributed.is_initialized():
         return values
     tensor = torch.tensor(values, dtype=torch.float, device=device)

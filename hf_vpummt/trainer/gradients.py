@@ -5,24 +5,48 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor, nn
 
+from ..errors import InputError
 from ..runtime.workers import for_both_languages
 
-Losses = dict[str, Tensor]
 
+def add_gradients(
+    loss_of: Callable[[int], Tensor], modules: nn.Module, seeds: Sequence[int], scale: float | Tensor = 1.0
+) -> Tensor:
+    """Add the gradient of both languages' losses to that of `modules`, and return the sum of the losses.
 
-def add_gradients(losses_of: Callable[[int], Losses], modules: nn.Module, scale: float | Tensor) -> list[Losses]:
-    """Add the gradient of both languages' losses, times `scale`, to that of `modules`. Returns the losses."""
+    Args:
+        loss_of: Computes one language's loss. On a CPU, the two run side by side.
+        modules: What is trained.
+        seeds: Decide each language's random draws.
+        scale: Multiplies the gradient.
+    """
     weights = [weight for weight in modules.parameters() if weight.requires_grad]
 
-    def differentiate(lang: int) -> tuple[Losses, Sequence[Tensor | None]]:
-        losses = losses_of(lang)
-        gradients = torch.autograd.grad(scale * torch.stack(list(losses.values())).sum(), weights, allow_unused=True)
-        return {name: loss.detach() for name, loss in losses.items()}, gradients
+    def differentiate(lang: int) -> tuple[Tensor, Sequence[Tensor | None]]:
+        loss = loss_of(lang)
+        if not loss.requires_grad:  # The objectives have turned down all of this batch's rows.
+            return loss, [None] * len(weights)
+        return loss.detach(), torch.autograd.grad(scale * loss, weights, allow_unused=True)
 
     # With `backward` in each job, the rounding of the sum would depend on which finished first.
-    results = for_both_languages(differentiate, weights[0].device)
-    for _, gradients in results:
+    losses, both_gradients = zip(*for_both_languages(differentiate, weights[0].device, seeds), strict=True)
+    for gradients in both_gradients:
         for weight, gradient in zip(weights, gradients, strict=True):
             if gradient is not None:
                 weight.grad = gradient.contiguous() if weight.grad is None else weight.grad.add_(gradient)
-    return [losses for losses, _ in results]
+    return losses[0] + losses[1]
+
+
+def refuse_non_finite(modules: nn.Module, step: int) -> None:
+    """Stop before a gradient ruins the weights, and they the next checkpoint.
+
+    Args:
+        modules: What is trained.
+        step: For the message.
+    """
+    gradients = [weight.grad for weight in modules.parameters() if weight.grad is not None]
+    if not nn.utils.get_total_norm(gradients).isfinite():
+        raise InputError(
+            f"the loss or its gradient is not finite at step {step}. Earlier checkpoints "
+            "are whole. Lower the recipe's learning_rate, and start again with --overwrite"
+        )

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from ..network.embeddings import VPUMMTEmbeddings
 from ..runtime.devices import fast_dtype
 from .recipe import Recipe
 
@@ -13,34 +14,51 @@ MOMENTUM = 0.9
 
 
 class MuonAdamW(torch.optim.AdamW):
-    """`torch.optim.Muon` needs a second optimiser beside it, and always computes in bfloat16, which some CPUs lack."""
+    """`torch.optim.Muon` needs a second optimiser beside it, and always computes in bfloat16, which some CPUs lack.
+
+    Args:
+        groups: Parameter groups, each of which says whether it is for "muon".
+        settings: AdamW's.
+    """
+
+    def __init__(self, groups: list[dict[str, Any]], **settings: Any) -> None:
+        super().__init__(groups, **settings)
+        # Under fp16, fused AdamW asks to be called even after an overflow, and only its own kernel then holds back.
+        self._step_supports_amp_scaling = False
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
-            if group["muon"]:
+            if group.get("muon"):
                 self._muon_step(group)
         super().step()
 
     def _muon_step(self, group: dict[str, Any]) -> None:
-        by_shape = defaultdict(list)
+        weights, updates = defaultdict(list), defaultdict(list)  # by shape, each with its short side first
         for weight in group["params"]:
-            if weight.grad is not None:
-                if not self.state[weight]:
-                    self.state[weight].update(momentum=torch.zeros_like(weight), step=torch.zeros(()))
-                update = weight.grad.lerp_(self.state[weight]["momentum"].lerp_(weight.grad, 1 - MOMENTUM), MOMENTUM)
-                wide = (weight, update) if len(weight) <= weight.shape[1] else (weight.T, update.T)
-                by_shape[wide[0].shape].append((wide[0], wide[1].to(fast_dtype(weight.device))))
-                weight.grad = None  # so that AdamW passes over it
-        for shape, pairs in by_shape.items():
-            for (weight, _), update in zip(pairs, orthogonalise(torch.stack([pair[1] for pair in pairs])), strict=True):
-                # Scaled like an Adam step, so that one learning rate serves both.
-                rate = 0.2 * shape[1] ** 0.5 * group["lr"]
+            if weight.grad is None:
+                continue
+            state = self.state[weight]
+            if not state:
+                state.update(momentum=torch.zeros_like(weight), step=torch.zeros(()))
+            update = weight.grad.lerp_(state["momentum"].lerp_(weight.grad, 1 - MOMENTUM), MOMENTUM)
+            weight.grad = None  # so that AdamW passes over it
+            if weight.shape[0] > weight.shape[1]:
+                weight, update = weight.T, update.T
+            weights[weight.shape].append(weight)
+            updates[weight.shape].append(update.to(fast_dtype(weight.device)))
+        for shape in weights:
+            rate = 0.2 * shape[1] ** 0.5 * group["lr"]  # Scaled like an Adam step, so that one rate serves both.
+            for weight, update in zip(weights[shape], orthogonalise(torch.stack(updates[shape])), strict=True):
                 weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(update, alpha=rate)
 
 
 def orthogonalise(matrices: Tensor) -> Tensor:
-    """Newton-Schulz steps that bring every singular value of [count, short, long] near 1."""
+    """Newton-Schulz steps that bring every singular value near 1.
+
+    Args:
+        matrices: [count, short, long].
+    """
     matrices = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp(min=1e-7)
     for _ in range(5):
         gram = matrices @ matrices.mT
@@ -48,11 +66,45 @@ def orthogonalise(matrices: Tensor) -> Tensor:
     return matrices
 
 
-def build_optimizer(modules: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
-    hidden = {name: weight for name, weight in modules.named_parameters() if ".layers." in name and weight.ndim == 2}
-    others = [weight for name, weight in modules.named_parameters() if name not in hidden]
+def hidden_matrices(modules: nn.Module) -> list[nn.Parameter]:
+    """Every matrix that is not a table of embeddings or of biases.
+
+    Args:
+        modules: What is trained.
+    """
+    tables = [module for module in modules.modules() if isinstance(module, VPUMMTEmbeddings | nn.Embedding)]
+    in_tables = {weight for table in tables for weight in table.parameters()}
+    return [weight for weight in modules.parameters() if weight.ndim == 2 and weight not in in_tables]
+
+
+def build_optimizer(
+    modules: nn.Module, recipe: Recipe, betas: tuple[float, float] = (0.9, 0.98), epsilon: float = 1e-8
+) -> torch.optim.Optimizer:
+    """The recipe's optimiser. Only the hidden matrices decay.
+
+    Args:
+        modules: What is trained.
+        recipe: Gives the kind, the learning rate and the decay.
+        betas: Adam's.
+        epsilon: Adam's.
+    """
+    hidden = dict.fromkeys(hidden_matrices(modules))
+    others = [weight for weight in modules.parameters() if weight not in hidden]
     groups = [
-        {"params": list(hidden.values()), "muon": recipe.optimizer == "muon", "weight_decay": recipe.weight_decay},
+        {"params": list(hidden), "muon": recipe.optimizer == "muon", "weight_decay": recipe.weight_decay},
         {"params": others, "muon": False, "weight_decay": 0.0},
     ]
-    return MuonAdamW(groups, lr=recipe.learning_rate, betas=(0.9, 0.98), fused=True)
+    return MuonAdamW(groups, lr=recipe.learning_rate, betas=betas, eps=epsilon, fused=True)
+
+
+def add_missing_weights(optimizer: torch.optim.Optimizer, networks: nn.Module, besides: nn.Module) -> None:
+    """Give a user's optimiser the weights that they could not have known of, such as an objective's heads.
+
+    Args:
+        optimizer: It gets one more group, if need be.
+        networks: What is trained.
+        besides: The user's model, whose weights they have chosen among.
+    """
+    known = {*besides.parameters(), *(weight for group in optimizer.param_groups for weight in group["params"])}
+    if missing := [weight for weight in networks.parameters() if weight not in known]:
+        optimizer.add_param_group({"params": missing})

@@ -1,68 +1,80 @@
 """A recipe is a model size, an optimiser and a list of stages. A stage is a weighted list of objectives."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import yaml
 from pydantic import (
-    BaseModel,
-    ConfigDict,
     Field,
+    InstanceOf,
+    NonNegativeFloat,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     ValidationError,
     field_validator,
-    model_validator,
 )
 
 from ..configuration_vpummt import VPUMMTConfig
-from ..data.readers.lines import read_text
 from ..errors import InputError
+from ..objectives.settings import Noise, ObjectiveSettings, Settings, Share
+from ..vision.store import FeatureStore
+from .recipe_files import NamedRecipes, named_recipes, resolve_settings
 
-RECIPES = Path(__file__).with_name("recipes")
 LEAST_WEIGHT = 0.005
 MODEL_SETTINGS = [
     *("vocab_size", "max_position_embeddings", "d_model", "activation_function", "dropout", "init_std"),
     *(f"{side}_{size}" for side in ("encoder", "decoder") for size in ("layers", "ffn_dim", "attention_heads")),
-    *("use_concatenation", "use_gate", "use_alignment", "baseline"),
+    *("use_concatenation", "use_gate", "use_alignment", "fusion", "baseline"),
     *("alignment_weight", "alignment_temperature", "alignment_mse_weight"),
 ]
 
-Objective = Literal["masked", "denoising", "word_by_word", "back_translation", "parallel", "comparable"]
-Paired = Literal["parallel", "comparable"]
-Share = Annotated[float, Field(ge=0, le=1)]
 
+class StageCorpora(Settings):
+    """The text of one stage, in place of the run's.
 
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    Args:
+        mono, parallel, comparable: As `Corpora` takes them.
+        images, features: Its pictures, or their store. By default, the run's.
+    """
 
-
-class Noise(Settings):
-    shuffle: Annotated[float, Field(ge=0)] = 0
-    drop: Share = 0
-    blank: Share = 0
+    mono: Mapping[str, Any] | None = None
+    parallel: Any = None
+    comparable: Mapping[str, Any] | None = None
+    images: Path | None = None
+    features: Path | InstanceOf[FeatureStore] | None = None
 
 
 class Stage(Settings):
-    name: str
-    share: PositiveFloat  # of the run, relative to the other stages
-    objectives: Annotated[dict[Objective, PositiveFloat], Field(min_length=1)]
-    pairs: dict[Paired, Share] = {}  # their share of the rows where every caption has a partner
-    copy_encoder_to_decoder: bool = False
+    """A part of a run.
 
-    @model_validator(mode="after")
-    def _masking_stands_alone(self) -> "Stage":
-        if "masked" in self.objectives and (len(self.objectives) > 1 or self.pairs):
-            raise ValueError("`masked` trains the encoder alone, so give it a stage of its own")
-        return self
+    Args:
+        name: For the log.
+        share: Of the run, relative to the other stages.
+        objectives: Each one's rows in a step, in units of the batch size.
+        pairs: For "parallel" and "comparable", their share of the rows where every caption has a partner.
+        copy_encoder_to_decoder: Start the decoder from the encoder when the stage begins.
+        corpora: Its own text. No dump holds this, so no saved model holds a path.
+    """
+
+    name: str
+    share: PositiveFloat
+    objectives: Annotated[dict[str, PositiveFloat], Field(min_length=1)]
+    pairs: dict[Literal["parallel", "comparable"], Share] = {}
+    copy_encoder_to_decoder: bool = False
+    corpora: StageCorpora | None = Field(None, exclude=True)
 
     def fitted_to(self, paired: Mapping[str, float]) -> "Stage":
-        """With `pairs` among the objectives. `paired` is the share of captions that have a partner of each kind."""
+        """With `pairs` among the objectives.
+
+        Args:
+            paired: For each kind of pair, the share of captions that have a partner.
+        """
         for name in self.objectives.keys() & {name for name, share in paired.items() if not share}:
             raise InputError(f"the recipe's stage {self.name!r} needs --{name} data; give some, or another recipe")
-        weights, total = dict(self.objectives), sum(self.objectives.values())
+        weights = dict(self.objectives)
+        total = sum(weights.values())
         for name in sorted(self.pairs):  # Parallel pairs come last, and so have first claim.
             share = self.pairs[name] * paired[name] ** 0.5
             weights = {other: (1 - share) * weight for other, weight in weights.items()}
@@ -71,7 +83,7 @@ class Stage(Settings):
         return self.model_copy(update={"objectives": kept or weights, "pairs": {}})
 
 
-class Recipe(Settings):
+class Recipe(ObjectiveSettings):
     """docs/recipes.md explains each setting."""
 
     model: dict[str, Any] = {}
@@ -81,33 +93,23 @@ class Recipe(Settings):
     batch_size: PositiveInt = 64
     steps_per_round: PositiveInt = 1
     optimizer: Literal["adam", "muon"] = "adam"
-    learning_rate: PositiveFloat = 1e-4
+    learning_rate: NonNegativeFloat = 1e-4
     schedule: Literal["linear", "inverse_sqrt"] = "inverse_sqrt"
-    warmup_steps: PositiveInt = 4000
-    weight_decay: Annotated[float, Field(ge=0)] = 0
-    max_grad_norm: PositiveFloat = 5
+    warmup_steps: NonNegativeInt | Annotated[float, Field(gt=0, lt=1)] = 4000
+    weight_decay: NonNegativeFloat = 0
+    max_grad_norm: NonNegativeFloat = 5
     dropout_per_epoch: Share = 0
-    label_smoothing: Share = 0
-    mask_rate: Share = 0.15
-    noise: dict[Objective, Noise] = {}
-    temperature: Annotated[float, Field(ge=0)] = 0
-    softmax_samples: PositiveInt | None = None
-    balance: bool = False
-    literal_rate: Share = 0
-    closest_pairs: Annotated[float, Field(gt=0, le=1)] = 1
-    matched_captions: PositiveInt | None = None
-    sentence_weights: bool = False
-    picture_dropout: Share = 0
-    picture_noise: Annotated[float, Field(ge=0)] = 0
-    objectives_without_pictures: list[Objective] = []
     num_beams: PositiveInt = 8
     length_penalty: float = 1
 
     @field_validator("model")
     @classmethod
     def _buildable(cls, model: dict[str, Any]) -> dict[str, Any]:
-        for name in model.keys() - MODEL_SETTINGS:
-            raise ValueError(f"unknown setting {name}; choose from {', '.join(MODEL_SETTINGS)}")
+        for name, value in model.items():
+            if name not in MODEL_SETTINGS:
+                raise ValueError(f"unknown setting {name}; choose from {', '.join(MODEL_SETTINGS)}")
+            if isinstance(value, list | dict):
+                raise ValueError(f"{name} takes a single value")
         try:
             config = VPUMMTConfig(**model)
         except Exception as error:  # huggingface_hub's own class
@@ -116,49 +118,41 @@ class Recipe(Settings):
             raise ValueError("d_model must be a multiple of the number of attention heads")
         return model
 
-    def fitted_to(self, paired: Mapping[str, float]) -> "Recipe":
-        if self.model.get("baseline") and self.uses("masked"):
-            raise InputError("a recurrent baseline has no `masked` objective; leave out that stage")
-        return self.model_copy(update={"stages": [stage.fitted_to(paired) for stage in self.stages]})
+    def check_objectives(self, known: Collection[str]) -> None:
+        """Refuse a recipe that names an objective which the trainer does not have.
 
-    def uses(self, objective: Objective) -> bool:
-        return any(objective in stage.objectives for stage in self.stages)
+        Args:
+            known: The names of the package's objectives and the user's.
+        """
+        named = [name for stage in self.stages for name in stage.objectives]
+        for name in [*named, *self.noise, *self.objectives_without_pictures]:
+            if name not in known:
+                raise InputError(
+                    f"recipe: unknown objective {name!r}; choose from {', '.join(known)}, "
+                    "or pass your own to the trainer as objectives="
+                )
 
 
-def load_recipe(recipe: str | Path | dict[str, Any]) -> Recipe:
-    """From a name, a YAML file or a dict. `base: NAME` starts from another recipe and changes what it lists."""
-    settings = _resolve(recipe, Path(), ())
+def load_recipe(
+    recipe: str | Path | dict[str, Any], changes: Mapping[str, Any] | None = None, named: NamedRecipes | None = None
+) -> Recipe:
+    """Read and check a recipe.
+
+    Args:
+        recipe: A name, a YAML file or a dict. `base: NAME` starts from another recipe and changes what it lists.
+        changes: Settings that replace the recipe's.
+        named: What names stand for, if not the package's present recipes.
+    """
+    settings = resolve_settings(recipe, {**named_recipes(), **(named or {})})
     try:
-        return Recipe(**settings)
+        return Recipe(**{**settings, **(changes or {})})
     except ValidationError as errors:
         error = min(errors.errors(), key=lambda error: error["type"] != "extra_forbidden")
-        place, problem = ".".join(map(str, error["loc"])), error["msg"].removeprefix("Value error, ")
+        place = ".".join(map(str, error["loc"]))
+        problem = error["msg"].removeprefix("Value error, ")
         if error["type"] == "extra_forbidden":
-            known = [*Recipe.model_fields, *Stage.model_fields, *Noise.model_fields]
-            problem = (
-                f"unknown setting; the nearest is {difflib.get_close_matches(str(error['loc'][-1]), known, 1, 0)[0]}"
-            )
-        raise InputError(f"{'recipe' if isinstance(recipe, dict) else recipe}: {place}: {problem}") from None
-
-
-def _resolve(recipe: Any, folder: Path, seen: tuple[Path, ...]) -> dict[str, Any]:
-    if not isinstance(recipe, dict):
-        named = {path.stem: path for path in sorted(RECIPES.glob("*.yaml"))}
-        path = named.get(str(recipe), folder / str(recipe)).resolve()
-        if not path.is_file():
-            raise InputError(f"{recipe}: no such recipe; name a YAML file or one of {', '.join(named)}")
-        if path in seen:
-            raise InputError(f"{path}: is its own base; name another recipe in `base`")
-        try:
-            recipe = yaml.safe_load(read_text(path))
-        except yaml.YAMLError as error:
-            raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
-        if not isinstance(recipe, dict):
-            raise InputError(f"{path}: a recipe is a mapping of settings; start it with `base: default`")
-        folder, seen = path.parent, (*seen, path)
-    settings = _resolve(recipe["base"], folder, seen) if "base" in recipe else {}
-    for name, value in recipe.items():
-        if name != "base":
-            both_mappings = isinstance(value, dict) and isinstance(settings.get(name), dict)
-            settings[str(name)] = settings[name] | value if both_mappings else value
-    return settings
+            known = [name for kind in (Recipe, Stage, StageCorpora, Noise) for name in kind.model_fields]
+            (nearest,) = difflib.get_close_matches(str(error["loc"][-1]), known, n=1, cutoff=0)
+            problem = f"unknown setting; the nearest is {nearest}"
+        is_in_a_file = not isinstance(recipe, dict) and error["loc"][0] not in (changes or {})
+        raise InputError(f"{recipe if is_in_a_file else 'recipe'}: {place}: {problem}") from None

@@ -1,6 +1,9 @@
 """What a person sees while a run goes on."""
 
 import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from tqdm import tqdm
@@ -11,9 +14,30 @@ from .schedule import Schedule
 
 logger = logging.getLogger(__name__)
 
+PATIENCE = 1  # seconds
+
+
+@contextmanager
+def announced_if_slow(activity: str) -> Iterator[None]:
+    """Say what is going on once it has taken a while. A quick refusal of bad input thus stays one line.
+
+    Args:
+        activity: The line to log.
+    """
+    timer = threading.Timer(PATIENCE, logger.info, [activity])
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
 
 class ProgressBar(TrainerCallback):
-    """Counts the share of the run and not its steps, since the clock may end it first."""
+    """Counts the share of the run and not its steps, since the clock may end it first.
+
+    Args:
+        schedule: Knows the share and the stage.
+    """
 
     def __init__(self, schedule: Schedule) -> None:
         self.schedule = schedule
@@ -33,24 +57,30 @@ class ProgressBar(TrainerCallback):
             self.bar.set_postfix_str(f"step {state.global_step}, loss {logs['loss']:.2f}", refresh=False)
 
     def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        at = self.schedule.position
-        self.bar.set_description(self.schedule.recipe.stages[at.stage].name, refresh=False)
-        self.bar.update(at.progress - self.bar.n)
+        self.bar.set_description(self.schedule.stage.name, refresh=False)
+        self.bar.update(self.schedule.position.progress - self.bar.n)
 
     def on_train_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         self.bar.close()
 
 
-def report_checkup(checkup: Checkup, step: int, is_last: bool) -> None:
+def report_checkup(checkup: Checkup, step: int, samples: int) -> None:
+    """Log each direction's scores.
+
+    Args:
+        checkup: The result of an evaluation.
+        step: When it was made.
+        samples: How many translations to show for each direction.
+    """
     lines = [f"Step {step}"]
-    for direction in dict.fromkeys(sample["direction"] for sample in checkup.samples):
-        of = {key.split("/")[1]: value for key, value in checkup.metrics.items() if key.startswith(f"{direction}/")}
-        faults = ", ".join(f"{name.replace('_', ' ')} {of[name]:.0%}" for name in FAULTS)
-        scores = f"round trip {of['round_trip']:.1f}" + (f", chrF {of['chrf']:.1f}" if "chrf" in of else "")
-        lines.append(f"  {direction}: {scores}, length ratio {of['length_ratio']:.2f}, {faults}")
-        samples = [sample for sample in checkup.samples if sample["direction"] == direction]
-        lines += [
-            f"    {sample['source']}\n    = {sample['translation']}" for sample in samples[: None if is_last else 1]
-        ]
+    for direction in checkup.directions:
+        scores = direction.scores
+        figures = [f"round trip {scores['round_trip']:.1f}"]
+        if "chrf" in scores:
+            figures.append(f"chrF {scores['chrf']:.1f}")
+        figures.append(f"length ratio {scores['length_ratio']:.2f}")
+        figures += [f"{name.replace('_', ' ')} {scores[name]:.0%}" for name in FAULTS]
+        lines.append(f"  {direction.name}: {', '.join(figures)}")
+        lines += [f"    {source}\n    = {translation}" for source, translation in direction.samples[:samples]]
     with tqdm.external_write_mode():
         logger.info("\n".join(lines))

@@ -1,45 +1,68 @@
 """One training loop for every recipe."""
 
 import copy
-import itertools
 import json
 import logging
-import math
 import time
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import torch
 from accelerate.utils import broadcast_object_list
 from torch import Tensor, nn
-from transformers import DefaultFlowCallback, PrinterCallback, Trainer, TrainerCallback, set_seed
-from transformers.trainer import DEFAULT_PROGRESS_CALLBACK, TRAINER_STATE_NAME
+from torch.optim.lr_scheduler import LambdaLR
+from transformers import (
+    DefaultFlowCallback,
+    EvalPrediction,
+    PreTrainedConfig,
+    PreTrainedModel,
+    PrinterCallback,
+    Trainer,
+    TrainerCallback,
+    set_seed,
+)
+from transformers.trainer import DEFAULT_PROGRESS_CALLBACK
+from transformers.trainer_utils import PredictionOutput, TrainOutput, number_of_arguments, speed_metrics
 
-from ..data.batching import Examples
-from ..data.corpora import Corpora, Sources
+from ..data.corpora import Captions
+from ..data.readers.encodings import Encoding
+from ..data.reading import Parallel, Sources
 from ..errors import InputError
-from ..hub.publishing import publish, write_model
+from ..hub.ancestry import ancestors_of
+from ..hub.origin import record_origin
+from ..hub.publishing import check_destination, publish, write_model
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
+from ..network.generation import evaluating
+from ..objectives import OBJECTIVES
 from ..processing_vpummt import VPUMMTProcessor
-from ..runtime.devices import fast_dtype, keep_freed_memory
+from ..runtime.devices import keep_freed_memory
+from ..translation.translator import Translator
 from ..vision.backbones import feature_specs
-from ..vision.store import FeatureStore, check_specs
+from ..vision.features import check_specs
+from ..vision.store import FeatureStore
 from .arguments import VPUMMTTrainingArguments
-from .building import build_model
-from .checkpoints import OutputFolder, read_state, refuse_changes, write_state
-from .curriculum import Curriculum
-from .distributed import average_gradients, copy_first_rank
-from .flow import Flow
-from .gradients import add_gradients
-from .health import check_up
-from .optimizer import build_optimizer
-from .recipe import Recipe
-from .reporting import ProgressBar, report_checkup
-from .schedule import Position, Schedule
-from .selection import Selection
+from .building import starting_model
+from .checkpoints import Checkpoint, describe_run, run_identity, write_state, write_trainer_state
+from .corpora import RunCorpora
+from .curriculum import ObjectiveClasses
+from .distributed import average_gradients
+from .flow import Interrupted
+from .folder import LOG, OutputFolder
+from .gradients import add_gradients, refuse_non_finite
+from .health import Checkup
+from .losses import forward_passes
+from .migration import load_optimizer_of_format_1
+from .optimizer import add_missing_weights, build_optimizer
+from .precision import autocast, ensure_scaler
+from .recipe import StageCorpora
+from .reporting import announced_if_slow, report_checkup
+from .resuming import Resume, choose_checkpoint, clear_the_way
+from .rounds import Rounds, StepPart
+from .run import Run
+from .validation import SAMPLES, Validation
 
 logger = logging.getLogger(__name__)
 
@@ -49,18 +72,30 @@ SAVING_SECONDS = 3
 class VPUMMTTrainer(Trainer):
     """Does all that is needed, from features and the tokenizer to the finished model in `args.output_dir`.
 
-    Each corpus maps a language code to a file or a `datasets.Dataset` with `text` and, optionally, `image`.
+    The constructor only reads and checks. Features, the tokenizer and the model are made when they are first needed.
 
     Args:
-        model: A trained model, its folder or its Hub id, to go on from. By default, the recipe builds a new one.
-        train_dataset: Unpaired captions.
-        parallel: Translations, paired by line.
-        comparable: Captions of the same pictures, paired by picture.
-        eval_dataset: Translations that choose the checkpoint. By default, round trips of held-out captions do.
-        word_list: A file of known translations, two words a line, to seed the lexicon.
+        model: A model, its folder or its Hub id, to start from. By default, the recipe builds one.
+        args: How the run is carried out.
+        train_dataset: Unpaired captions: for each language code, a file, a `datasets.Dataset` or a list of them.
+        parallel: Translations: such sources paired by line, or a table with a column for each language.
+        comparable: Like `train_dataset`, for captions of the same pictures.
+        eval_dataset: Like `parallel`. It chooses the weights; by default, round trips of held-out captions do.
+        word_list: A file of known translations of words, to seed the lexicon.
         images, features: A folder of pictures, or a feature store.
         backbone: How to extract features from `images`, as `vpummt extract --backbone` takes it.
+        encoding: That of the text files, or one for each language.
+        objectives: Subclasses of `Objective`, by the names that the recipe calls them.
+        processing_class: The processor, whose tokenizer is used. By default, the model's own or a new one.
+        model_init: Builds the model anew for each call of `train`, in place of `model`.
+        compute_metrics: Gets each evaluation's translations and references as token ids, and returns more metrics.
+        callbacks, optimizers, optimizer_cls_and_kwargs: As for `Trainer`.
     """
+
+    args: VPUMMTTrainingArguments
+    control: Any
+    optimizer: Any
+    lr_scheduler: Any
 
     def __init__(
         self,
@@ -68,231 +103,462 @@ class VPUMMTTrainer(Trainer):
         args: VPUMMTTrainingArguments | None = None,
         *,
         train_dataset: Sources | None = None,
-        parallel: Sources | None = None,
+        parallel: Parallel | None = None,
         comparable: Sources | None = None,
-        eval_dataset: Sources | None = None,
+        eval_dataset: Parallel | None = None,
         word_list: str | Path | None = None,
         images: str | Path | None = None,
         features: str | Path | FeatureStore | None = None,
         backbone: str | Sequence[str] | None = None,
-        encoding: str = "utf-8",
+        encoding: Encoding = "utf-8",
+        objectives: ObjectiveClasses | None = None,
         processing_class: VPUMMTProcessor | None = None,
+        model_init: Callable[..., VPUMMTForConditionalGeneration] | None = None,
+        compute_metrics: Callable[[EvalPrediction], dict] | None = None,
         callbacks: list[TrainerCallback] | None = None,
+        optimizers: tuple[Any, Any] = (None, None),
+        optimizer_cls_and_kwargs: tuple[type[torch.optim.Optimizer], dict[str, Any]] | None = None,
     ) -> None:
         args = copy.copy(args) if args else VPUMMTTrainingArguments()
+        if not isinstance(args, VPUMMTTrainingArguments):
+            raise InputError(f"args is a {type(args).__name__}; pass VPUMMTTrainingArguments, which has the recipe")
         self.folder = OutputFolder(args.output_dir)
-        if not args.overwrite:
-            self.folder.refuse_finished()
+        self.folder.check(args.overwrite)
+        self.objectives = {**OBJECTIVES, **(objectives or {})}
+        recipe = args.load_recipe()
+        recipe.check_objectives(self.objectives)
+        if args.push_to_hub and args.process_index == 0:
+            check_destination(self._repo_id(args), private=args.hub_private_repo, token=args.hub_token)
+
+        if model is None and any(optimizers):
+            raise InputError("optimizers holds a model's weights; pass that model, or use optimizer_cls_and_kwargs")
+        if model is not None and model_init is not None:
+            raise InputError("model and model_init are both given; choose one")
+        if model_init is not None:
+            model = _call(model_init, args.seed)
         if isinstance(model, str | Path):
-            model = VPUMMTForConditionalGeneration.from_pretrained(model)
+            model = VPUMMTForConditionalGeneration.from_pretrained(model, dtype=torch.float32)
         if model is not None and not any(weight.requires_grad for weight in model.parameters()):
             raise InputError("All of this model's weights are frozen, as an int8 Translator's are. Pass its folder.")
+        self._given_model = model
+        self._given_processor = processing_class
+        self._model_init = model_init
+        self._backbone = backbone
+
+        given = StageCorpora(
+            mono=train_dataset, parallel=parallel, comparable=comparable, images=images, features=features
+        )
         languages = None if model is None else list(model.config.languages)
-        self.corpora = Corpora(train_dataset, parallel, comparable, eval_dataset, encoding, languages, word_list)
-        self.recipe = Recipe(**args.recipe).fitted_to(self.corpora.paired_shares())
+        with announced_if_slow("Reading the corpora"):
+            self.corpora = RunCorpora(given, recipe, eval_dataset, word_list, encoding, languages)
+        self.recipe = self.corpora.fit(recipe)
+        if args.metric_for_best_model is None:
+            args.metric_for_best_model = "chrf" if any(self.corpora.main.validation) else "round_trip"
+        if args.greater_is_better is None:
+            args.greater_is_better = True
 
-        specs = feature_specs(backbone) if backbone else model and model.config.feature_specs
-        with args.main_process_first(local=False):
-            self.corpora.attach_pictures(images, features, self.folder.path / "features", specs or None)
-        if specs and self.corpora.store:
-            check_specs(specs, self.corpora.store.specs, self.corpora.store.path)
-        self.created = time.monotonic()
-        self.corpora.hold_out()
+        super().__init__(
+            PreTrainedModel(PreTrainedConfig()) if model is None else model,  # It insists on one, if empty.
+            args,
+            eval_dataset={} if eval_dataset is None else eval_dataset,  # There are always held-out captions.
+            compute_metrics=compute_metrics,
+            callbacks=callbacks,
+            optimizers=optimizers,
+            optimizer_cls_and_kwargs=optimizer_cls_and_kwargs,
+        )
+        del self.model, self.processing_class  # The properties below make them.
+        for replaced in DefaultFlowCallback, PrinterCallback, DEFAULT_PROGRESS_CALLBACK:
+            self.remove_callback(replaced)
+        ensure_scaler(self.accelerator, args)
+        self.run: Any = None  # a `Run`, once `train` has been called
+        self._owns_optimizer = False
 
-        set_seed(args.seed)
-        self.is_new = model is None
-        if model is None:
-            model, processing_class = build_model(self.corpora, self.recipe)
-        processor = processing_class or VPUMMTProcessor.from_pretrained(model.name_or_path)
-        self.curriculum = Curriculum(model, processor.tokenizer, self.corpora, self.recipe, args.seed)
-        self.identity = self._identity(args, model)
-        if args.max_steps <= 0:
-            rows = self.recipe.batch_size * args.gradient_accumulation_steps * args.world_size
-            steps = math.ceil(self.recipe.epochs * max(map(len, self.corpora.train)) / rows)
-            args.max_steps = max(steps, self.recipe.min_steps)
-        self.schedule = Schedule(self.recipe, args.max_steps)
-        self.selection = Selection("chrf" if eval_dataset else "round_trip")
-        self.batches: list[list[Examples]] = []
-        self.losses: defaultdict[str, list[Tensor]] = defaultdict(list)
-        self.flow = Flow(self.schedule, self.batches)
+    @cached_property
+    def model(self) -> VPUMMTForConditionalGeneration:
+        """The model that is trained."""
+        self._prepare_model()
+        return self.model
 
-        super().__init__(model, args, processing_class=processor, callbacks=callbacks)
-        for unwanted in DefaultFlowCallback, PrinterCallback, DEFAULT_PROGRESS_CALLBACK:
-            self.remove_callback(unwanted)
-        self.callback_handler.callbacks[:0] = [self.flow, ProgressBar(self.schedule)]
-        self.trained = nn.ModuleList(filter(None, [model, self.curriculum.pretrainer])).to(args.device)
+    @cached_property
+    def processing_class(self) -> VPUMMTProcessor:
+        """Its processor."""
+        self._prepare_model()
+        return self.processing_class
 
-    def train(self, resume_from_checkpoint: str | bool | None = None, **kwargs: Any) -> Any:
-        """Resume from the last checkpoint in the output folder if there is one. Leave the best weights there."""
-        if self.args.overwrite or resume_from_checkpoint is False:
-            if self.args.should_save and not isinstance(resume_from_checkpoint, str):
-                self.folder.remove_checkpoints()
-            self.accelerator.wait_for_everyone()
-        last = next(map(str, reversed(self.folder.checkpoints())), None)
-        checkpoint = resume_from_checkpoint if isinstance(resume_from_checkpoint, str) else last
-        if checkpoint:
-            refuse_changes(Path(checkpoint), read_state(Path(checkpoint))["identity"], self.identity)
-            logger.info(f"Resuming from {checkpoint}")
-        self.curriculum.prepare(self.is_new and not checkpoint)
-        copy_first_rank(self.trained)
-        keep_freed_memory()
-        if self.args.max_minutes:
-            spent = time.monotonic() - self.created
-            self.schedule.position.allowed_seconds = 0.99 * 60 * self.args.max_minutes - spent - SAVING_SECONDS
-        with self.flow.saving_on_interrupt(self.args.world_size):
-            output = super().train(checkpoint, **kwargs)
-        if not self.schedule.is_over and self.flow.is_interrupted:
-            logger.warning(f"Stopped at step {self.state.global_step} and saved. Run the same command to resume.")
-            raise KeyboardInterrupt
-        self._finish()
+    def train(self, resume_from_checkpoint: Resume = None, trial: Any = None, **kwargs: Any) -> TrainOutput:
+        """Run the recipe, and leave the chosen weights in the output folder.
+
+        Args:
+            resume_from_checkpoint: A checkpoint's folder, or False to start afresh and leave the checkpoints be.
+                By default, an unfinished run in the output folder is resumed. True insists that there is one.
+            trial: Not supported: the recipe holds most hyperparameters, so give each trial a trainer.
+            kwargs: As for `Trainer.train`.
+        """
+        if trial is not None:
+            raise InputError("trial is not supported; give each trial its own recipe and trainer")
+        args = self.args
+        resume = args.resume_from_checkpoint if resume_from_checkpoint is None else resume_from_checkpoint
+        with self.folder.lock() if args.should_save else nullcontext():
+            self.folder.check(args.overwrite)
+            checkpoint = self._start_run(resume)
+            try:
+                with self.run.flow.stopping_on_signals(args.world_size):
+                    output = super().train(checkpoint and str(checkpoint.path), **kwargs)
+            except Interrupted:
+                if self.run.flow.saved_step != self.state.global_step:
+                    self._save_checkpoint(self.model, trial)
+                logger.warning(f"Stopped at step {self.state.global_step} and saved. Run the same command to resume.")
+                raise KeyboardInterrupt from None
+            finally:
+                self.is_in_train = False
+                for callback in self.run.callbacks:
+                    self.remove_callback(callback)
+            self._finish()
         return output
 
-    def training_step(self, model: nn.Module, inputs: Any, num_items_in_batch: Any = None) -> Tensor:
-        """One part of a step: its share of both languages' batches."""
-        if not self.batches:
-            self._start_round()
-        stage, parts = self.recipe.stages[self.schedule.position.stage], self.args.gradient_accumulation_steps
-        batches, scaler = self.batches.pop(0), self.accelerator.scaler
+    def get_train_dataloader(self) -> Rounds:
+        """The batches of the present run."""
+        return self.run.rounds
 
-        def losses_of(lang: int) -> dict[str, Tensor]:
-            with self._autocast():
-                return self.curriculum.losses(stage, batches[lang], lang)
+    def get_resumed_dataloader(self, dataloader: Rounds, num_batches: int) -> Rounds:
+        """The same loader, since a checkpoint records how far it has come.
 
-        share = torch.tensor(1 / (2 * parts * self.recipe.batch_size), device=self.args.device)
-        total = torch.zeros_like(share)
-        for losses in add_gradients(losses_of, self.trained, scaler.scale(share) if scaler else share):
-            for name, value in losses.items():
-                self.losses[name].append(value / self.recipe.batch_size)
-                total += share * value
+        Args:
+            dataloader: The run's.
+            num_batches: Unused.
+        """
+        return dataloader
+
+    def training_step(self, model: nn.Module, inputs: StepPart, num_items_in_batch: Any = None) -> Tensor:
+        """Add the gradient of one part of a step. On a CPU, each language has a thread.
+
+        Args:
+            model: All networks that are trained.
+            inputs: A batch for each language.
+            num_items_in_batch: Unused: `compute_loss` gives a mean, which counts by its number of rows.
+        """
+        model.train()
+        args, run, scaler = self.args, self.run, self.accelerator.scaler
+        objectives = run.curriculum.of_stage(run.schedule.position.stage)
+        rows_in_a_step = 2 * args.gradient_accumulation_steps * self.recipe.batch_size
+
+        def loss_of(lang: int) -> Tensor:
+            total = torch.zeros((), device=args.device)
+            for made in forward_passes(objectives, inputs["batches"][lang]):
+                keywords = self._prepare_inputs(made.first.inputs(made.batch, lang))
+                with self.compute_loss_context_manager():
+                    loss = self.compute_loss(made.first.network, dict(keywords))
+                share = len(made.batch) / rows_in_a_step
+                run.losses.add(made, keywords, lang, share)
+                total = total + share * loss
+            return total
+
+        scale = scaler.scale(torch.ones((), device=args.device)) if scaler else 1.0
+        loss = add_gradients(loss_of, model, inputs["seeds"], scale)
         if self.accelerator.sync_gradients:
-            average_gradients(self.trained)
-            for group in self.optimizer.param_groups:
-                group["lr"] = self.schedule.learning_rate()
-        return total
+            run.losses.steps += 1
+            average_gradients(model)
+            if not scaler:  # The scaler passes over such a step, and lowers its scale.
+                refuse_non_finite(model, self.state.global_step + 1)
+        return loss
 
-    def evaluate(self, *args: Any, **kwargs: Any) -> dict[str, float]:
-        """Check the model on held-out captions. During training, keep its weights if they are the best so far."""
-        started, checkup = time.monotonic(), None
+    def compute_loss(
+        self, model: nn.Module, inputs: dict[str, Any], return_outputs: bool = False, num_items_in_batch: Any = None
+    ) -> Any:
+        """Eq 17, or Eq 16, for one language's batch. Every gradient of a run comes from here.
+
+        Args:
+            model: The translator, or the network of the batch's objective if that has its own.
+            inputs: The keywords of its `forward`. Set "output_logits" there to get logits.
+            return_outputs: Return the model's output after the loss.
+            num_items_in_batch: Unused: `inputs` holds it.
+        """
+        outputs = model(**inputs)
+        if self.is_in_train:
+            self.run.losses.note_output(outputs)
+        return (outputs.loss, outputs) if return_outputs else outputs.loss
+
+    def autocast_smart_context_manager(self, cache_enabled: bool | None = True) -> torch.autocast:
+        """The precision of `compute_loss`.
+
+        Args:
+            cache_enabled: Unused.
+        """
+        return autocast(self.args)
+
+    def create_optimizer(self, model: nn.Module | None = None) -> torch.optim.Optimizer:
+        """The recipe's optimiser, unless the user has given or named another.
+
+        Args:
+            model: What it trains. By default, the model and the objectives' own networks.
+        """
+        args = self.args
+        networks = model or (self.run.curriculum.networks if self.run else self.model)
+        if self.optimizer is not None:
+            add_missing_weights(self.optimizer, networks, besides=self.model)
+            return self.optimizer
+        self._owns_optimizer = True
+        if not args.optim and not self.optimizer_cls_and_kwargs:
+            betas = args.adam_beta1, args.adam_beta2
+            self.optimizer = build_optimizer(networks, self.recipe, betas, args.adam_epsilon)
+            return self.optimizer
+        for group in super().create_optimizer(networks).param_groups:  # A checkpoint holds only plain numbers.
+            group.update({name: float(group[name]) for name in ("lr", "weight_decay") if group.get(name) is not None})
+        return self.optimizer
+
+    def create_scheduler(self, num_training_steps: int, optimizer: torch.optim.Optimizer | None = None) -> Any:
+        """The recipe's schedule, or the one that `lr_scheduler_type` names. Either keeps pace with the clock.
+
+        Args:
+            num_training_steps: The run's length, unless the clock ends it first.
+            optimizer: By default, the trainer's.
+        """
+        if self.lr_scheduler is not None:
+            return self.lr_scheduler
+        schedule = self.run.schedule
+        if self.args.lr_scheduler_type is None:
+            self.lr_scheduler = LambdaLR(optimizer or self.optimizer, schedule.rate_factor)
+            self._created_lr_scheduler = True
+        elif isinstance(super().create_scheduler(num_training_steps, optimizer), LambdaLR):
+            self.lr_scheduler.lr_lambdas = list(map(schedule.keeping_pace, self.lr_scheduler.lr_lambdas))
+        return self.lr_scheduler
+
+    def evaluate(
+        self, eval_dataset: Any = None, ignore_keys: list[str] | None = None, metric_key_prefix: str = "eval"
+    ) -> dict[str, float]:
+        """Translate as `Translator` does, and log the scores. During training, they choose the weights.
+
+        Args:
+            eval_dataset: Translations, as the constructor takes them, or several such sets by name. By default, the
+                held-out captions and the constructor's `eval_dataset`.
+            ignore_keys: Unused.
+            metric_key_prefix: Starts each metric's name.
+        """
+        if isinstance(eval_dataset, Mapping) and not eval_dataset.keys() & set(self.corpora.languages):
+            metrics: dict[str, float] = {}
+            for name, own in eval_dataset.items():
+                metrics |= self.evaluate(own, ignore_keys, f"{metric_key_prefix}_{name}")
+            return metrics
+        pairs = None if eval_dataset is None else self.corpora.read_test_set(eval_dataset)
+        if pairs and not all(pairs):
+            raise InputError(f"evaluate needs both {' and '.join(self.corpora.languages)}; predict takes one language")
+        started = time.time()
+        checkup = self._check_up(pairs)
+        is_last = not self.is_in_train or self.control.should_training_stop
         if self.is_world_process_zero():
-            with self._autocast():
-                checkup = check_up(self.curriculum)
-            report_checkup(checkup, self.state.global_step, self.schedule.is_over)
-        checkup, seconds = broadcast_object_list([checkup, time.monotonic() - started])
-        self.schedule.position.closing_seconds = 1.5 * seconds
-        # Round trips of different stages do not compare: word-by-word output is poor, but easy to undo.
-        if self.is_in_train and (self.selection.metric == "chrf" or self.schedule.is_in_last_stage):
-            self.selection.consider(self.model, checkup, self.state.global_step)
-        metrics = {f"eval_{name}": value for name, value in checkup.metrics.items()}
+            report_checkup(checkup, self.state.global_step, SAMPLES if is_last else 1)
+        if self.is_in_train and pairs is None:
+            position = self.run.schedule.position
+            (position.closing_seconds,) = broadcast_object_list([1.5 * (time.time() - started)])
+            self.run.best.consider(self.model, checkup, self.state, position.stage)
+        metrics = {f"{metric_key_prefix}_{name}": value for name, value in checkup.metrics.items()}
+        metrics |= speed_metrics(metric_key_prefix, started)
         self.log(dict(metrics))
-        self.control: Any = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         return metrics
 
+    def predict(
+        self, test_dataset: Parallel, ignore_keys: list[str] | None = None, metric_key_prefix: str = "test"
+    ) -> PredictionOutput:
+        """Translate a set, and score it if it has both languages.
+
+        The predictions and the labels are token ids: first the translations from the model's first language, in
+        order, and then those from its second.
+
+        Args:
+            test_dataset: Translations as the constructor takes them, or one language's text under its code.
+            ignore_keys: Unused.
+            metric_key_prefix: Starts each metric's name.
+        """
+        sides = self.corpora.read_test_set(test_dataset)
+        started = time.time()
+        with evaluating(self.model), autocast(self.args):
+            validation = self._validation()
+            if all(sides):
+                scores = validation.check(sides, sides).metrics
+            else:
+                scores = {}
+                validation.outputs = [text for lang in (0, 1) for text in validation.translate(sides[lang], lang)]
+        metrics = {f"{metric_key_prefix}_{name}": value for name, value in scores.items()}
+        metrics |= speed_metrics(metric_key_prefix, started)
+        self.control = self.callback_handler.on_predict(self.args, self.state, self.control, metrics)
+        return PredictionOutput(*validation.token_ids(), metrics)
+
     def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
+        """Add the loss's terms, the time and the stage to a line of the log.
+
+        Args:
+            logs: Figures by name.
+            start_time: As for `Trainer.log`.
+        """
+        if not self.is_in_train:
+            return super().log(logs, start_time)
         if "loss" in logs:
-            logs |= {f"loss/{name}": float(torch.stack(values).mean()) for name, values in self.losses.items()}
-            self.losses.clear()
-        self.state.epoch = None  # Each objective reads the corpus at its own pace.
-        super().log(logs | {"minutes": self.schedule.position.seconds / 60}, start_time)
-        self.state.log_history[-1]["stage"] = self.recipe.stages[self.schedule.position.stage].name
+            logs |= self.run.losses.flush()
+        super().log(logs | {"minutes": self.run.schedule.position.seconds / 60}, start_time)
+        self.state.log_history[-1]["stage"] = self.run.schedule.stage.name  # Trackers take only numbers.
 
     def save_model(self, output_dir: str | Path | None = None, _internal_call: bool = False) -> None:
+        """Save the model, its processor, its card and the log.
+
+        Args:
+            output_dir: By default, the run's folder.
+        """
         if self.args.should_save:
-            with OutputFolder(output_dir or self.args.output_dir).new_model() as folder:
-                write_model(self.model, self.processing_class, folder)
-                (folder / "training_log.json").write_text(json.dumps(self.state.log_history, indent=1))
+            target = OutputFolder(output_dir or self.args.output_dir)
+            with target.new_model() as folder:
+                write_model(self.model, self.processing_class, folder, replaces=target.path)
+                (folder / LOG).write_text(json.dumps(self.state.log_history, indent=1))
 
     def init_hf_repo(self, token: str | None = None) -> None:
-        """The repository is made when there is a model to put in it."""
+        """Nothing: the repository is made when there is a model to put in it.
+
+        Args:
+            token: Unused.
+        """
 
     def push_to_hub(self, commit_message: str | None = None, token: str | None = None, **kwargs: Any) -> str | None:
+        """Upload the model, its processor and its card, and nothing else of the output folder.
+
+        Args:
+            commit_message: For the commit.
+            token: By default, `hub_token` or the stored one.
+            kwargs: As for the model's `push_to_hub`.
+        """
         if not self.is_world_process_zero():
             return None
         args = self.args
         options = {"private": args.hub_private_repo, "revision": args.hub_revision, "token": token or args.hub_token}
-        repo_id = args.hub_model_id or self.folder.path.absolute().name
-        return publish(self.model, self.processing_class, repo_id, commit_message=commit_message, **options | kwargs)
-
-    def get_train_dataloader(self) -> Iterator[dict]:
-        return itertools.repeat({})  # Sources depend on the model as it stands, so each round makes its own.
-
-    def create_optimizer(self, model: nn.Module | None = None) -> torch.optim.Optimizer:
-        self.optimizer = build_optimizer(self.trained, self.recipe)
-        return self.optimizer
-
-    def _get_learning_rate(self) -> float:
-        return self.schedule.learning_rate()
-
-    def _wrap_model(self, model: nn.Module, *args: Any, **kwargs: Any) -> nn.Module:
-        return self.trained.train()  # and not in DDP, which allows only one forward pass of fixed shape a step
-
-    def _clip_grad_norm(self, model: nn.Module) -> Tensor:
-        norm = super()._clip_grad_norm(model)
-        if not self.accelerator.scaler and not norm.isfinite():
-            raise InputError(
-                f"the loss or its gradient is not finite at step {self.state.global_step + 1}. Earlier checkpoints "
-                "are whole. Lower the recipe's learning_rate, and start again with --overwrite"
-            )
-        return norm
-
-    def _autocast(self) -> torch.autocast:
-        device, half = self.args.device, self.accelerator.scaler is not None
-        bf16 = fast_dtype(device) == torch.bfloat16 if self.args.bf16 is None else self.args.bf16
-        return torch.autocast(device.type, torch.half if half else torch.bfloat16, enabled=half or bf16)
-
-    def _start_round(self) -> None:
-        """All of a round's randomness follows from its first step, so a resumed run repeats an unbroken one."""
-        args = self.args
-        torch.manual_seed(hash((args.seed, self.state.global_step, args.process_index)) % 2**32)
-        is_new_stage, steps = self.schedule.start_round()
-        stage, parts = self.recipe.stages[self.schedule.position.stage], args.gradient_accumulation_steps
-        if is_new_stage and stage.copy_encoder_to_decoder and self.is_new:
-            self.model.copy_encoder_to_decoder()
-        with self._autocast():
-            rows = parts * self.recipe.batch_size
-            made = self.curriculum.make_round(stage, steps, rows, args.process_index, args.world_size)
-        self.batches += [list(pair) for both in made for pair in zip(*(b.split(parts) for b in both), strict=True)]
+        options |= {"commit_message": commit_message} | kwargs
+        return publish(self.model, self.processing_class, self._repo_id(args), **options)
 
     def _save_checkpoint(self, model: nn.Module, trial: Any) -> None:
-        if self.args.should_save:
+        """In place of `Trainer`'s, which a crash can leave half written."""
+        args, scaler = self.args, self.accelerator.scaler
+        state = self.run.state_dict()
+        if args.should_save:
+            state |= {"optimizer": self.optimizer.state_dict(), "scheduler": self.lr_scheduler.state_dict()}
             with self.folder.new_checkpoint(self.state.global_step) as folder:
                 write_model(self.model, self.processing_class, folder)
-                self.state.save_to_json(folder / TRAINER_STATE_NAME)
-                scaler = self.accelerator.scaler
-                state = {"identity": self.identity, "position": asdict(self.schedule.position)}
-                state |= {name: part.state_dict() for name, part in self._stateful().items()}
-                write_state(folder, state | {"scaler": scaler and scaler.state_dict()})
-            self.folder.remove_checkpoints(keep=self.args.save_total_limit or 1)
+                write_trainer_state(folder, self.state, args, self.callback_handler.callbacks)
+                write_state(folder, state | self._record | {"scaler": scaler and scaler.state_dict()})
+            if args.save_total_limit is not None:
+                best_step = self.run.best.record.get("chosen_step") if args.save_total_limit else None
+                self.folder.rotate(args.save_total_limit, best_step)
         self.accelerator.wait_for_everyone()
 
     def _load_optimizer_and_scheduler(self, checkpoint: str) -> None:
-        state = read_state(Path(checkpoint))
-        self.schedule.position = Position(**state["position"])
-        for name, part in self._stateful().items():
-            part.load_state_dict(state[name])
+        state, self._resumed_state = self._resumed_state, {}
+        if state["format_version"] == 1:
+            load_optimizer_of_format_1(state, self.model_wrapped, self.optimizer, self.lr_scheduler)
+        else:
+            self.optimizer.load_state_dict(state["optimizer"])
+            self.lr_scheduler.load_state_dict(state["scheduler"])
         if self.accelerator.scaler and state["scaler"]:
             self.accelerator.scaler.load_state_dict(state["scaler"])
 
-    def _stateful(self) -> dict[str, Any]:
-        return {"optimizer": self.optimizer, "curriculum": self.curriculum, "selection": self.selection}
+    def _attach_pictures(self) -> None:
+        given = self._given_model
+        specs = feature_specs(self._backbone) if self._backbone else given and given.config.feature_specs
+        with self.args.main_process_first(local=False):
+            self.corpora.attach_pictures(self.folder.path, specs, self.args.device)
+        if given and given.config.uses_pictures and self.corpora.feature_specs:
+            check_specs(given.config.feature_specs, self.corpora.feature_specs)
 
-    def _identity(self, args: VPUMMTTrainingArguments, model: VPUMMTForConditionalGeneration) -> dict[str, Any]:
-        """What a checkpoint must share with this run."""
-        settings = "seed", "max_steps", "max_minutes", "gradient_accumulation_steps", "world_size"
-        start = None if self.is_new else model.config.training_summary
-        identity = {"data": self.corpora.fingerprint(), "starting model": start, **args.recipe}
-        return identity | {name: getattr(args, name) for name in settings}
+    def _prepare_model(self, checkpoint: Checkpoint | None = None) -> None:
+        self._attach_pictures()
+        set_seed(self.args.seed)
+        given = self._given_model, self._given_processor
+        model, self.processing_class = starting_model(*given, self.corpora, self.recipe, checkpoint and checkpoint.path)
+        self.model = model.to(self.args.device)
+        self.model.config.use_cache = self.args.use_cache
+        self.callback_handler.model = self.model
+        self.callback_handler.processing_class = self.processing_class
+        self._data = self.corpora.tokenise(self.processing_class.tokenizer, model.config)
+
+    def _start_run(self, resume: Resume) -> Checkpoint | None:
+        """Make all that the loop needs, as the checkpoint to resume has it if there is one."""
+        args = self.args
+        self._attach_pictures()
+        started = time.monotonic()
+        if self._model_init and self.run:
+            self._given_model = _call(self._model_init, args.seed)
+            del self.model
+        if self._owns_optimizer:
+            self.optimizer = None
+        start = self._given_model
+        identity = run_identity(args, self.corpora.fingerprint(), start and start.config.training_summary)
+        checkpoint = choose_checkpoint(self.folder, resume, identity, args)
+        self._record = describe_run(identity, args, checkpoint)
+        if not self.run or not checkpoint:
+            self._ancestors = ancestors_of(start) if start else []
+        recipe = args.load_recipe(self._record["named_recipes"])
+        args.follow(recipe)
+        self.recipe = self.corpora.fit(recipe)
+
+        if checkpoint:
+            logger.info(f"Resuming from {checkpoint.path}")
+        if checkpoint or "model" not in vars(self):
+            self._prepare_model(checkpoint)
+        self.run = Run(self.model, self.recipe, self.corpora, self._data, self.objectives, args, checkpoint)
+        self._resumed_state = checkpoint.state if checkpoint else {}
+        if args.max_minutes:
+            spent = time.monotonic() - started
+            self.run.schedule.position.allowed_seconds = 0.99 * 60 * args.max_minutes - spent - SAVING_SECONDS
+        # With this, `Trainer` does not wrap the model in DDP, which allows only one forward pass of fixed shape.
+        self.model_wrapped = self.run.curriculum.networks
+        self.callback_handler.callbacks[:0] = self.run.callbacks
+        keep_freed_memory()
+
+        self.accelerator.wait_for_everyone()
+        if args.should_save:
+            clear_the_way(self.folder, checkpoint, discard=args.overwrite and resume is None)
+        return checkpoint
+
+    def _validation(self) -> Validation:
+        translator = Translator(self.model, self.processing_class)
+        batch_size = self.args.per_device_eval_batch_size
+        return Validation(translator, self.corpora, self._data[0], batch_size, self.compute_metrics)
+
+    def _check_up(self, pairs: list[Captions] | None = None) -> Checkup:
+        """The first process translates, and all get the result."""
+        checkup = None
+        with evaluating(self.model), autocast(self.args):
+            if self.is_world_process_zero():
+                main = self.corpora.main
+                checkup = self._validation().check(pairs or main.held_out, pairs or main.validation)
+        return broadcast_object_list([checkup])[0]
 
     def _finish(self) -> None:
-        summary = self.selection.restore_best(self.model) | self.corpora.summary()
-        minutes = round(self.schedule.position.seconds / 60, 1)
-        summary |= {"steps": self.state.global_step, "minutes": minutes, "seed": self.args.seed}
-        self.model.eval().config.training_summary = summary | {"recipe": self.recipe.model_dump()}
+        args, best = self.args, self.run.best
+        if args.load_best_model_at_end and best.record:
+            summary = {"criterion": best.criterion, **best.record}
+        else:
+            checkup = self._check_up()
+            summary = {"criterion": "coming last", "chosen_step": self.state.global_step}
+            summary |= {"metrics": checkup.metrics, "warnings": checkup.warnings}
+        summary |= self.corpora.summary()
+        summary |= {"steps": self.state.global_step, "minutes": round(self.run.schedule.position.seconds / 60, 1)}
+        summary |= {"seed": args.seed, "recipe": self.recipe.model_dump(), "ancestors": self._ancestors}
+        self.model.eval().config.training_summary = summary
         self.save_model()
-        if self.args.should_save:
-            self.folder.remove_checkpoints(keep=self.args.save_total_limit or 0)
+        if args.should_save:
+            record_origin(self.model, self.folder.path)
+            if args.save_total_limit == 0:
+                self.folder.remove(self.folder.checkpoints())
+            self.folder.close(self.folder.checkpoints())
             logger.info(f"Saved the weights of step {summary['chosen_step']} to {self.folder.path}")
             for warning in summary["warnings"]:
                 logger.warning(warning)
         self.accelerator.wait_for_everyone()
-        if self.args.push_to_hub:
+        if args.push_to_hub:
             self.push_to_hub()
+
+    def _repo_id(self, args: VPUMMTTrainingArguments) -> str:
+        return args.hub_model_id or self.folder.path.absolute().name
+
+
+def _call(model_init: Callable[..., VPUMMTForConditionalGeneration], seed: int) -> VPUMMTForConditionalGeneration:
+    """As `Trainer` calls it: seeded, and with no trial if it takes one."""
+    set_seed(seed)
+    return model_init(*[None] * number_of_arguments(model_init))

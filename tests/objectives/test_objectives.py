@@ -6,9 +6,10 @@ import torch
 from hf_vpummt.data.batching import Sentences
 from hf_vpummt.objectives.back_translation import back_translate
 from hf_vpummt.objectives.balance import rebalanced
-from hf_vpummt.objectives.losses import sample_vocabulary
 from hf_vpummt.objectives.noise import add_noise, mask_regions, mask_words
 from hf_vpummt.objectives.reordering import Reordering
+from hf_vpummt.objectives.softmax import sample_vocabulary
+from hf_vpummt.objectives.word_by_word import WordByWord
 from hf_vpummt.text.token_ids import EOS, MASK, PAD
 from hf_vpummt.vision.features import Picture
 
@@ -96,11 +97,12 @@ def test_balancing_brings_a_greedy_chooser_to_the_real_rates():
 
 
 def test_a_made_up_number_joins_both_sides_of_a_pair(world, tmp_path):
-    curriculum = world.trainer(tmp_path).curriculum
-    curriculum.prepare(is_new=True)
-    table, targets = curriculum.word_tables[0], curriculum.sentences[0].padded(torch.arange(400))
-    pair = curriculum.literals.insert(table.translate(targets), targets, table, rate=0.5, limit=256)
-    first, second = ([re.findall(r"\d+", text) for text in curriculum.tokenizer.batch_decode(ids)] for ids in pair)
+    trainer = world.trainer(tmp_path, recipe={"base": "demo", "literal_rate": 0.5, "noise": {"word_by_word": {}}})
+    model, tokenizer = trainer.model, trainer.processing_class.tokenizer
+    (data,) = trainer.corpora.tokenise(tokenizer, model.config)
+    made = WordByWord("word_by_word", model, data, trainer.recipe).examples(torch.arange(400), 0)
+    pair = made.sources, made.targets
+    first, second = ([re.findall(r"\d+", text) for text in tokenizer.batch_decode(ids)] for ids in pair)
     assert first == second
     assert sum(map(bool, first)) == pytest.approx(200, abs=40)
 

@@ -9,7 +9,7 @@ import torch
 from hf_vpummt import Translator, VPUMMTForConditionalGeneration
 from hf_vpummt.data.synthetic import Scene
 from hf_vpummt.trainer.health import find_faults
-from hf_vpummt.trainer.recipe import RECIPES
+from hf_vpummt.trainer.recipe_files import RECIPES
 
 TINY = {"d_model": 32, "encoder_layers": 1, "decoder_layers": 1, "encoder_ffn_dim": 32, "decoder_ffn_dim": 32}
 
@@ -21,10 +21,11 @@ def accuracy(folder, world, source="en", target="qaa"):
 
 def paired(world, comparable=False):
     """Captions of the same 300 scenes. In half of the comparable pairs, the two see different colours."""
-    lots = random.Random(1)
-    scenes = [scene for _ in range(300) if (scene := Scene.draw_lots(lots)) not in world.scenes]
+    generator = random.Random(1)
+    scenes = [scene for _ in range(300) if (scene := Scene.at_random(generator)) not in world.scenes]
     others = [
-        s._replace(colour=Scene.draw_lots(lots).colour) if comparable and lots.random() < 0.5 else s for s in scenes
+        s._replace(colour=Scene.at_random(generator).colour) if comparable and generator.random() < 0.5 else s
+        for s in scenes
     ]
     names = [f"en-{row}.png" for row in range(len(scenes))]
     return {
@@ -79,7 +80,7 @@ def test_dropout_rises_with_the_passes_over_the_captions(world, tmp_path):
     settings = {"base": "demo", "model": TINY, "dropout_per_epoch": 1, "steps_per_round": 1}
     trainer = world.trainer(tmp_path, 8, recipe=settings)
     trainer.train()
-    passes = 7 * 32 / len(trainer.corpora.train[0])  # before the last step
+    passes = 7 * 32 / len(trainer.corpora.main.train[0])  # before the last step
     assert 0.05 < passes < 0.3
     assert trainer.model.decoder.layers[0].dropout == pytest.approx(passes, rel=0.05)
 

@@ -14,7 +14,6 @@ from hf_vpummt.trainer.schedule import Schedule
         ({"model": {"layers": 1}}, "unknown setting layers"),
         ({"model": {"d_model": 30}}, "multiple"),
         ({"model": {"baseline": "lstm"}}, "baseline"),
-        ({"stages": [{"name": "a", "share": 1, "objectives": {"denoise": 1}}]}, "denoising"),
         ({"base": "nothing"}, "paper"),
     ],
 )
@@ -33,15 +32,15 @@ def test_parallel_pairs_get_rows_by_how_many_there_are(paired, expected):
 
 
 def test_the_papers_rate_warms_up_and_falls_as_the_inverse_square_root():
-    schedule, rates = Schedule(load_recipe("paper"), 100_000), []
+    schedule, rates = Schedule(load_recipe("paper"), 100_000, 1000), []
     for step in 1999, 3999, 15_999:
         schedule.advance(step, 0)
-        rates.append(schedule.learning_rate())
+        rates.append(schedule.recipe.learning_rate * schedule.rate_factor(step))
     assert rates == pytest.approx([5e-5, 1e-4, 5e-5])
 
 
 def test_the_clock_moves_the_stages_on():
-    schedule = Schedule(load_recipe("paper"), 100_000)
+    schedule = Schedule(load_recipe("paper"), 100_000, 1000)
     schedule.position.allowed_seconds = 100
     seen = []
     for step, seconds in enumerate([0, 50, 70, 101]):

@@ -65,7 +65,7 @@ def test_crashes_in_every_stage_change_nothing(run, unbroken, tmp_path):
     for step in 3, 6, 9, 15:
         with pytest.raises(SystemExit):
             run(tmp_path, At(step, crash))
-        assert [path.name for path in tmp_path.iterdir()] == [f"checkpoint-{step - step % 2}"]
+        assert [path.name for path in tmp_path.glob("[!.]*")] == [f"checkpoint-{step - step % 2}"]
     run(tmp_path)
     torch.testing.assert_close(weights(tmp_path), weights(unbroken), rtol=0, atol=0)
 
@@ -73,7 +73,7 @@ def test_crashes_in_every_stage_change_nothing(run, unbroken, tmp_path):
 def test_ctrl_c_saves(run, unbroken, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         run(tmp_path, At(8, lambda model: signal.raise_signal(signal.SIGINT)), save_steps=100)
-    assert (tmp_path / "checkpoint-10").is_dir()
+    assert (tmp_path / "checkpoint-9").is_dir()
     run(tmp_path)
     torch.testing.assert_close(weights(tmp_path), weights(unbroken), rtol=0, atol=0)
 
@@ -153,7 +153,7 @@ step, finish = VPUMMTTrainer.training_step, VPUMMTTrainer._finish
 def uneven_step(self, *args):
     if self.args.process_index:  # slower, and with no picture
         time.sleep(0.02)
-        self.curriculum.pictures = lambda *args, **kwargs: None
+        self.run.curriculum.data[0].store = None
     return step(self, *args)
 
 def record(self):

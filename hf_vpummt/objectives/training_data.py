@@ -1,0 +1,109 @@
+"""Corpora as objectives read them: token ids, statistics and pictures."""
+
+import logging
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from ..configuration_vpummt import VPUMMTConfig
+from ..data.batching import Sentences
+from ..data.corpora import Corpora
+from ..errors import InputError
+from ..lexicon.induction import Lexicon, induce_lexicon
+from ..tokenization_vpummt import VPUMMTTokenizer
+from ..vision.features import Picture, stack_pictures
+from .literals import Literals
+from .noise import blur
+
+logger = logging.getLogger(__name__)
+
+
+class TrainingData:
+    """Each list holds one item for each language.
+
+    Args:
+        corpora: The captions, their pairs and their pictures.
+        tokenizer: Turns the captions into ids.
+        config: The model's, which limits a caption's length and may have no use for pictures.
+        held_out: Texts that judge the model, and so must not be learned from.
+
+    Attributes:
+        sentences: Every caption's ids and picture name.
+        usable: The rows of `sentences` that may be learned from.
+        counts: [languages, vocabulary]: how often each token occurs.
+        mean_lengths: A caption's mean number of tokens.
+        literals: Puts numbers and names into translated pairs, once an objective has provided it.
+    """
+
+    def __init__(
+        self, corpora: Corpora, tokenizer: VPUMMTTokenizer, config: VPUMMTConfig, held_out: Collection[str] = ()
+    ) -> None:
+        self.corpora = corpora
+        self.tokenizer = tokenizer
+        self.store = corpora.store if config.uses_pictures else None
+        self.sentences = [Sentences(tokenizer.encode_all(side.texts), side.images) for side in corpora.train]
+        self.counts = torch.stack([side.token_counts(config.vocab_size) for side in self.sentences])
+        self.mean_lengths = [float(side.lengths.float().mean()) for side in self.sentences]
+        self.literals: Literals | None = None
+        self._is_allowed = []
+        for lang, captions in enumerate(corpora.train):
+            is_held_out = torch.tensor([text in held_out for text in captions.texts])
+            self._is_allowed.append(self._fitting(lang, config.max_position_embeddings) & ~is_held_out)
+        self.usable = [is_allowed.nonzero()[:, 0] for is_allowed in self._is_allowed]
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        """The dictionary that these corpora imply."""
+        logger.info("Inducing the lexicon")
+        return induce_lexicon(self.corpora)
+
+    def usable_pairs(self, pairs: Tensor) -> Tensor:
+        """Those pairs of which both captions may be learned from.
+
+        Args:
+            pairs: [pairs, 2]: a row of each language.
+        """
+        first, second = self._is_allowed
+        return pairs[first[pairs[:, 0]] & second[pairs[:, 1]]]
+
+    def keep(self, kept: Sequence[Tensor]) -> None:
+        """Narrow `usable` and the statistics to some captions. Pairs stay as they are.
+
+        Args:
+            kept: For each language, a mask over its captions.
+        """
+        for lang, (sentences, is_kept) in enumerate(zip(self.sentences, kept, strict=True)):
+            self.usable[lang] = self.usable[lang][is_kept[self.usable[lang]]]
+            self.mean_lengths[lang] = float(sentences.lengths[is_kept].float().mean())
+            tokens = sentences.tokens[is_kept.repeat_interleave(sentences.lengths)]
+            self.counts[lang] = tokens.bincount(minlength=self.counts.shape[1])
+
+    def pictures(self, names: Iterable[str | None], noise: float = 0.0) -> Picture | None:
+        """A batch of pictures on the CPU, or None if no row has one.
+
+        Args:
+            names: For each row, its picture's name or None.
+            noise: How much to blur the features, relative to their size.
+        """
+        if self.store is None:
+            return None
+        found = [self.store[name] if name else None for name in names]
+        if noise:
+            found = [blur(picture, noise) if picture else None for picture in found]
+        return stack_pictures(found)
+
+    def _fitting(self, lang: int, limit: int) -> Tensor:
+        fits = self.sentences[lang].lengths <= limit
+        if not fits.all():
+            example = self.corpora.train[lang].texts[int(fits.int().argmin())]
+            problem = (
+                f"{self.corpora.languages[lang]}: {int((~fits).sum()):,} of {len(fits):,} captions have more than "
+                f"{limit} tokens and are not trained on, such as {example[:40]!r}...; "
+                "split them into sentences, or raise max_position_embeddings under the recipe's `model`"
+            )
+            if not fits.any():
+                raise InputError(problem)
+            logger.warning(problem)
+        return fits

@@ -1,0 +1,49 @@
+"""What the corpora tell a model before its first step."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from ..modeling_vpummt import VPUMMTForConditionalGeneration
+from ..objectives.training_data import TrainingData
+from ..text.token_ids import BYTE_TOKENS, EOS, FIRST_ORDINARY
+from .curriculum import Curriculum
+
+
+def allow_tokens(model: VPUMMTForConditionalGeneration, data: Sequence[TrainingData], only: bool) -> None:
+    """Let each language write the tokens of its text, and the digits and signs that any language may need.
+
+    Args:
+        model: Its vocabularies are changed.
+        data: Each of the run's corpora.
+        only: Forbid all other tokens. Otherwise the model keeps those that it has.
+    """
+    tokenizer = data[0].tokenizer
+    pieces = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))
+    is_neutral = torch.tensor([not any(map(str.isalpha, piece)) for piece in pieces])
+    is_neutral[: FIRST_ORDINARY + len(BYTE_TOKENS)] = False
+    is_neutral[EOS] = True
+    allowed = _token_counts(data) > 0
+    allowed[:, : len(pieces)] |= is_neutral
+    vocabularies = model.encoder.embeddings.vocabularies
+    vocabularies.copy_(allowed if only else allowed | vocabularies.cpu())
+
+
+def warm_start(model: VPUMMTForConditionalGeneration, curriculum: Curriculum) -> None:
+    """Give an untrained model each token's frequency, what each objective knows, and the recipe's search.
+
+    Args:
+        model: It is changed in place.
+        curriculum: The objectives and their corpora.
+    """
+    model.encoder.embeddings.output_bias.data.copy_((_token_counts(curriculum.data) + 1).log() / 2)
+    for objective in curriculum.first_of_each_name():
+        objective.initialise()
+    for name in "num_beams", "length_penalty":
+        if getattr(model.generation_config, name) is None:
+            setattr(model.generation_config, name, getattr(curriculum.recipe, name))
+
+
+def _token_counts(data: Sequence[TrainingData]) -> Tensor:
+    return torch.stack([part.counts for part in data]).sum(0)
