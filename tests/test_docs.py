@@ -25,7 +25,7 @@ def test_the_fine_tuning_examples_learn_new_translations(trained, world, tmp_pat
     sources = world.captions("en")[:4]
     targets = world.captions("qaa")[4:8]  # wrong on purpose, so that the model cannot know them yet
     images = [str(world.pictures / "en-0.png"), None, None, None]
-    names = {"MODEL": str(trained), "OUT": tmp_path, "STEPS": 40, "TARGET_LANGUAGE": "qaa"}
+    names = {"MODEL": str(trained), "OUT": tmp_path, "STEPS": 150, "TARGET_LANGUAGE": "qaa"}
     names["PAIRS"] = Dataset.from_dict({"en": sources, "target": targets, "image": images})
     for example in examples("docs/finetuning.md")[:2]:
         exec(example, names)
