@@ -11,9 +11,9 @@ from hf_vpummt.data.synthetic import COLOURS, SHAPES
 from hf_vpummt.lexicon.alignment import ITERATIONS, NULL, coverage, pair_weights, translation_table
 from hf_vpummt.lexicon.induction import Lexicon
 from hf_vpummt.lexicon.signals import loanword_similarity
+from hf_vpummt.objectives.comparable import best_matched
 from hf_vpummt.text.analysis import Analysis
 from hf_vpummt.text.stems import learn_morphs
-from hf_vpummt.trainer.comparable import best_matched
 
 
 def right_colours(table):
