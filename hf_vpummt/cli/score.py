@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
     paths = [args.hypotheses, *args.compare]
     if args.report:
         inputs = [*paths, *args.references, args.source, args.image_list]
-        check_output(args.report, args.overwrite, inputs)
+        check_output(args.report, args.overwrite, inputs, option="--report")
 
     data = EvaluationSet.from_files(args.source, args.references, args.image_list, args.encoding, tgt_lang=args.lang)
     data, systems = data.with_translations(paths, encoding_of(args.encoding, args.lang), args.references[0])

@@ -1,5 +1,6 @@
 """What is saved beside a model's weights, and the precision that they are shared in."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,9 @@ from .ancestry import current_summary
 from .card import CLOSING, Card, build_card, completed, updated
 from .files import CONFIG, README, WEIGHTS, matching, read_settings, settings_bytes
 from .metadata import license_of, with_license
+
+# Cards of format 1 have no comments round their written part, but have our tag in their metadata.
+_TAGGED_AS_OURS = re.compile(rb"---(?:(?!\n---).)*\bvpummt\b", re.DOTALL)
 
 
 def write_documents(model: Any, folder: Path) -> None:
@@ -34,7 +38,9 @@ def write_documents(model: Any, folder: Path) -> None:
 
     readme = folder / README
     present = readme.read_bytes() if readme.is_file() else b""
-    if CLOSING.encode() in present and present != documents[README]:  # Any other README is wholly its owner's.
+    # Any other README is wholly its owner's.
+    is_outdated = CLOSING.encode() in present or (not is_as_loaded and _TAGGED_AS_OURS.match(present))
+    if is_outdated and present != documents[README]:
         card = completed(Card.parse(documents[README], README), config)
         write_atomically(readme, str(_over(Card.parse(present, readme), card)).encode())
     add_documents(documents, folder)

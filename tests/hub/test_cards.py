@@ -178,3 +178,27 @@ def test_a_model_from_the_cache_keeps_its_licence_offline(hub, shipped, tmp_path
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     load("me/model").save_pretrained(tmp_path / "offline")
     assert ModelCard.load(tmp_path / "offline" / "README.md").data.license_name == "research-only"
+
+
+def test_new_weights_in_a_folder_of_format_1_get_a_true_card_that_keeps_the_old_text(shipped):
+    old_text = ModelCard.load(shipped / "README.md").text.strip()
+    train_on(load(shipped), parallel_pairs=500).save_pretrained(shipped)
+    card = ModelCard.load(shipped / "README.md")
+    assert card.text.index("500 parallel pairs") < card.text.index(old_text)
+    assert "unsupervised" not in card.data.tags
+    assert card.data.license_name == "research-only"
+
+
+def test_training_on_keeps_the_licence_and_what_the_first_model_saw(hub, world, command, tmp_path):
+    first = tmp_path / "first"
+    words = tmp_path / "words.txt"
+    words.write_text(f"{world.captions('en')[0].split()[1]}\t{world.captions('qaa')[0].split()[1]}\n")
+    options = *world.options, "--recipe=demo", "--max-steps=3"
+    command("train", *options, "--word-list", words, "--out", first)
+    replace_in(first / "README.md", "library_name:", "license: mit\nlibrary_name:")
+    command("train", *options, "--model", first, "--out", tmp_path / "second", "--push-to-hub=me/second")
+
+    card = card_of(hub, "me/second")
+    assert card.data.license == "mit"
+    assert "unsupervised" not in card.data.tags
+    assert "and a word list | mit |" in card.text
