@@ -172,9 +172,8 @@ def _checks(summary: Mapping[str, Any], directions: list[str]) -> dict[str, dict
     metrics = summary.get("metrics") or {}
     checks = {}
     for direction in directions:
-        flat = {name: metrics.get(f"{direction}/{name}") for name in CHECKS}  # as format 1 holds them
-        figures = metrics.get(direction, flat)
-        if all(figures.get(name) is not None for name in CHECKS):
+        figures = {name: metrics.get(f"{direction}/{name}") for name in CHECKS}
+        if None not in figures.values():
             checks[direction] = figures
     return checks
 

@@ -2,6 +2,9 @@ import json
 from pathlib import Path
 
 import pytest
+from PIL import Image
+
+from hf_vpummt.errors import InputError
 
 SHIPPED = Path(__file__).parents[2] / "model_cards" / "en-ug"
 
@@ -62,3 +65,13 @@ def test_an_absent_device_or_a_damaged_log_is_one_line(evaluate, refusal, write,
     assert "device cuda:99 is not available" in refusal(*evaluate("en", "ug"), "--device", "cuda:99")
     log = write("model/training_log.json", ["[" * 100_000])
     assert "training_log.json is damaged" in refusal(*evaluate("en", "ug", log.parent))
+
+
+def test_the_backbone_runs_on_the_named_device(evaluate, write, tmp_path, monkeypatch, refusal):
+    def refuse(specs, device=None):
+        raise InputError(f"the backbone would run on {device}")
+
+    monkeypatch.setattr("hf_vpummt.vision.backbones.PictureEncoder", refuse)
+    Image.new("RGB", (8, 8)).save(tmp_path / "a.png")
+    pictures = "--images", tmp_path, "--image-list", write("list", ["a.png"])
+    assert "would run on cpu" in refusal(*evaluate("en", "ug"), *pictures, "--device", "cpu")

@@ -71,16 +71,10 @@ def test_a_card_of_the_first_release_is_refused_as_it_is_and_mended_by_a_push(hu
     assert (data.language, data.base_model, data.license) == (["no", "zh"], None, "other")
 
 
-def test_figures_by_direction_give_the_same_card_as_those_of_format_1():
-    nested = {"en-ug": {}, "ug-en": {}}
-    for key, value in CONFIG["training_summary"]["metrics"].items():
-        if "/" in key:
-            direction, name = key.split("/")
-            nested[direction][name] = value
+def test_a_summary_of_format_1_gives_its_figures():
     card = build_card(CONFIG)
     assert "| en-ug | 25.2 | 0% | 0% | 0% | 0.94 |" in card.text
     assert "unsupervised" in card.metadata["tags"]
-    assert build_card(CONFIG | {"training_summary": CONFIG["training_summary"] | {"metrics": nested}}) == card
 
 
 def test_edits_survive_saving_and_pushing_even_after_the_folder_has_gone(hub, generated, tmp_path):
