@@ -311,14 +311,6 @@ class VPUMMTForConditionalGeneration(VPUMMTPreTrainedModel, VPUMMTGenerationMixi
         positions = embeddings.find_positions(words.shape[1], real_tokens, past)
         return self.decoder(embeddings(words, lang_ids, positions), mask, encoded, cache, **options)
 
-    def label_losses(
-        self, targets: Tensor, langs: Tensor, encoded: Any, smoothing: float = 0.0, inclusion: Tensor | None = None
-    ) -> Tensor:
-        """Each row's cross-entropy, [batch, 1]."""
-        labels = targets.masked_fill(targets == self.config.pad_token_id, IGNORED)
-        options = {"label_smoothing": smoothing, "token_chances": inclusion, "output_logits": False}
-        return self(encoder_outputs=encoded, tgt_lang_ids=langs, labels=labels, **options).row_losses[:, None]
-
     def prepare_decoder_input_ids_from_labels(self, labels: Tensor) -> Tensor:
         """The token before each label. The first label has the start token.
 
