@@ -8,7 +8,7 @@ from ..errors import InputError
 from ..text.languages import parse_language
 from .pairs import Pair, filled_captions, pair_by_line, pair_by_picture, pair_by_row
 from .readers.captions import Caption
-from .readers.columns import picture_column, sample_cells, table_languages, text_column
+from .readers.columns import language_column, picture_column, sample_cells, table_languages, text_column
 from .readers.encodings import Encoding, check_encoding_languages
 from .readers.sources import Source, open_corpus, open_sheet
 from .readers.tables import Table
@@ -70,6 +70,7 @@ class CorpusReader:
             if not _is_by_language(part):
                 sheet = open_sheet(part, self._encoding, self.languages)
                 pairs += pair_by_row(sheet, self.languages, split)
+                self._note_unread_columns(sheet, [language_column(sheet, code) for code in self.languages])
                 continue
             self._check_languages("parallel" if split == "train" else split, list(part))
             first, second = (self._tables(part, language) for language in self.languages)
@@ -111,12 +112,12 @@ class CorpusReader:
         tables = [open_corpus(source, self._encoding, language) for source in _as_list(own)]
         for table in tables:
             if table.rows:
-                self._note_unread_columns(table, text_column(table, language))
+                self._note_unread_columns(table, [text_column(table, language)])
         return tables
 
-    def _note_unread_columns(self, table: Table, text: int) -> None:
+    def _note_unread_columns(self, table: Table, read: Sequence[int]) -> None:
         if picture_column(table) is None:
-            unread = [column for column in range(len(table.header)) if column != text]
+            unread = [column for column in range(len(table.header)) if column not in read]
             self._unread_columns += [(table.source, table.header[i], sample_cells(table, i)) for i in unread]
 
     def _check_languages(self, kind: str, codes: Sequence[str]) -> None:

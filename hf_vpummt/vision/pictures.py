@@ -17,7 +17,7 @@ from .names import PICTURE_SUFFIXES, NameIndex
 
 MAX_PICTURE_PIXELS = 80_000_000
 # These decoders hold several copies of a picture, so it takes a lower limit to keep extraction under 1 GB.
-MAX_PIXELS_BY_FORMAT = {"HEIF": 65_000_000, "AVIF": 36_000_000, "WEBP": 26_000_000}
+MAX_PIXELS_BY_FORMAT = {"HEIF": 65_000_000, "AVIF": 26_000_000, "WEBP": 26_000_000}
 LARGE_PICTURE_PIXELS = 4_000_000  # A picture with more may be shrunk as it is read.
 
 _PIXELS_AT_ONCE = 24_000_000  # among all threads; a larger picture is decoded alone

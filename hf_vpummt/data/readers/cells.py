@@ -22,11 +22,11 @@ def as_text(cell: Any, table: Table, row: int) -> str:
         table: Its table, for messages.
         row: The index of its row.
     """
-    if cell is None or cell != cell:  # NaN is a data frame's empty cell.
-        return ""
-    if isinstance(cell, int | float):
-        return str(cell).removesuffix(".0")  # An id column with empty cells is one of floats.
     if not isinstance(cell, str):
+        if cell is None or cell != cell:  # NaN is a data frame's empty cell.
+            return ""
+        if isinstance(cell, int | float):
+            return str(cell).removesuffix(".0")  # An id column with empty cells is one of floats.
         problem = f"holds a {type(cell).__name__}; give each caption and picture name as a string"
     elif len(cell) > MAX_LINE_CHARACTERS:
         problem = f"longer than {MAX_LINE_CHARACTERS:,} characters; put one sentence or paragraph in each row"
@@ -43,7 +43,7 @@ def as_list(cell: Any) -> list[Any]:
     Args:
         cell: Its value.
     """
-    if isinstance(cell, str) and _LIST.fullmatch(cell):
+    if isinstance(cell, str) and "[" in cell and _LIST.fullmatch(cell):
         items = list(map(_literal, _QUOTED.findall(cell)))
         return [cell] if None in items else items
     return cell if isinstance(cell, list) else [cell]

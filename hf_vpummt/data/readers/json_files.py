@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -37,10 +38,13 @@ def read_json(path: Path, encoding: str) -> Table:
     for number, record in enumerate(records, 1):
         if not isinstance(record, dict):
             raise InputError(f'{path}, record {number}: expected an object such as {{"text": "A dog.", "image": null}}')
-    for synonyms in (TEXT_HEADINGS, PICTURE_HEADINGS):
-        _use_one_key(records, synonyms)
     header = _keys(records)
-    return Table(str(path), header, [list(map(record.get, header)) for record in records])
+    for synonyms in (TEXT_HEADINGS, PICTURE_HEADINGS):
+        used = {key for key in header if heading_key(key) in synonyms}
+        if len(used) > 1:
+            _use_one_key(records, used, synonyms[0])
+            header = _keys(records)
+    return Table(str(path), header, [tuple(map(record.get, header)) for record in records])
 
 
 def _values(path: Path, text: str) -> list[Any]:
@@ -59,16 +63,15 @@ def _values(path: Path, text: str) -> list[Any]:
 
 
 def _keys(records: Sequence[dict[str, Any]]) -> list[str]:
-    return list(dict.fromkeys(key for record in records for key in record))
+    return list(dict.fromkeys(chain.from_iterable(records)))
 
 
-def _use_one_key(records: Sequence[dict[str, Any]], synonyms: Sequence[str]) -> None:
+def _use_one_key(records: Sequence[dict[str, Any]], used: set[str], heading: str) -> None:
     """Files that were joined end to end may say `text` in some records and `caption` in others."""
-    used = {key for key in _keys(records) if heading_key(key) in synonyms}
-    if len(used) > 1 and all(len(used & record.keys()) <= 1 for record in records):
+    if all(len(used & record.keys()) <= 1 for record in records):
         for record in records:
             for key in used & record.keys():
-                record[synonyms[0]] = record.pop(key)
+                record[heading] = record.pop(key)
 
 
 def _coco_table(path: Path, annotations: list[Any], images: list[Any]) -> Table:

@@ -66,9 +66,10 @@ def _read_chunks(path: str | Path | None, encoding: str) -> Iterator[str]:
     if (suffix := format_suffix(path or "")) in _DOCUMENT_SUFFIXES:
         raise InputError(f"{path}: a {suffix} file is not plain text; save it as plain text or CSV")
     decoder = _decoder(encoding)
-    opener: Any = gzip.open if str(path).lower().endswith(".gz") else open
+    opener = gzip.open if str(path).lower().endswith(".gz") else open
+    binary: Any = nullcontext(sys.stdin.buffer) if path is None else opener(path, "rb")
     try:
-        with nullcontext(sys.stdin.buffer) if path is None else opener(path, "rb") as stream:
+        with binary as stream:
             while content := stream.read1(_CHUNK_BYTES):
                 yield decoder.decode(content)
             yield decoder.decode(b"", final=True)
