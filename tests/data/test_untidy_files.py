@@ -227,3 +227,17 @@ def test_other_word_lists_give_the_same_entries(save, name, content):
 def test_a_phrase_is_not_cut_into_an_entry(save, content):
     with pytest.raises(InputError, match="line 2"):
         read_word_list(save("a.txt", content))
+
+
+def test_the_example_in_the_docs_runs(save, tmp_path, monkeypatch):
+    save("en.csv", "text,image\nA dog.,dog.jpg\n")
+    save("train.en", "A dog.\n")
+    save("train.ug", "ئىت\n")
+    save("sheet.xlsx", {"Data": [["ug", "en"], ["مۈشۈك", "A cat."]]})
+    for language in ("en", "de"):
+        save(f"{language}.jsonl", json.dumps({"text": language, "image": "dog.jpg"}))
+    monkeypatch.chdir(tmp_path)
+    page = (Path(__file__).parents[2] / "docs/data.md").read_text("utf-8")
+    names = {}
+    exec(page.partition("```python")[2].partition("```")[0], names)
+    assert rows(names["pairs"]) == [("A cat.", "مۈشۈك", None)]
