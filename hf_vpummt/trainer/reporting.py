@@ -41,6 +41,7 @@ class ProgressBar(TrainerCallback):
 
     def __init__(self, schedule: Schedule) -> None:
         self.schedule = schedule
+        self.bar = tqdm(disable=True)
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         self.bar = tqdm(
@@ -61,6 +62,10 @@ class ProgressBar(TrainerCallback):
         self.bar.update(self.schedule.position.progress - self.bar.n)
 
     def on_train_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End the bar's line, however the run ends."""
         self.bar.close()
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 import torch
 from accelerate.utils import broadcast_object_list
+from accelerate.utils.memory import clear_device_cache
 from torch import Tensor, nn
 from torch.optim.lr_scheduler import LambdaLR
 from transformers import (
@@ -211,6 +212,7 @@ class VPUMMTTrainer(Trainer):
                 raise KeyboardInterrupt from None
             finally:
                 self.is_in_train = False
+                self.run.progress.close()
                 for callback in self.run.callbacks:
                     self.remove_callback(callback)
             self._finish()
@@ -258,6 +260,8 @@ class VPUMMTTrainer(Trainer):
         if self.accelerator.sync_gradients:
             run.losses.steps += 1
             average_gradients(model)
+            if args.torch_empty_cache_steps and self.state.global_step % args.torch_empty_cache_steps == 0:
+                clear_device_cache()
             if not scaler:  # The scaler passes over such a step, and lowers its scale.
                 refuse_non_finite(model, self.state.global_step + 1)
         return loss
@@ -347,7 +351,7 @@ class VPUMMTTrainer(Trainer):
         is_last = not self.is_in_train or self.control.should_training_stop
         if self.is_world_process_zero():
             report_checkup(checkup, self.state.global_step, SAMPLES if is_last else 1)
-        if self.is_in_train and pairs is None:
+        if self.is_in_train and self.state.global_step and pairs is None:
             position = self.run.schedule.position
             (position.closing_seconds,) = broadcast_object_list([1.5 * (time.time() - started)])
             self.run.best.consider(self.model, checkup, self.state, position.stage)
@@ -470,6 +474,8 @@ class VPUMMTTrainer(Trainer):
         set_seed(self.args.seed)
         given = self._given_model, self._given_processor
         model, self.processing_class = starting_model(*given, self.corpora, self.recipe, checkpoint and checkpoint.path)
+        if model.use_kernels:  # A loaded model looks for kernels at each change of mode, which is twice a round.
+            model.use_kernels = False
         self.model = model.to(self.args.device)
         self.model.config.use_cache = self.args.use_cache
         self.callback_handler.model = self.model
@@ -561,4 +567,4 @@ class VPUMMTTrainer(Trainer):
 def _call(model_init: Callable[..., VPUMMTForConditionalGeneration], seed: int) -> VPUMMTForConditionalGeneration:
     """As `Trainer` calls it: seeded, and with no trial if it takes one."""
     set_seed(seed)
-    return model_init(*[None] * number_of_arguments(model_init))
+    return model_init(None) if number_of_arguments(model_init) else model_init()

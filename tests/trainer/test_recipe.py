@@ -53,3 +53,17 @@ def test_the_clock_moves_the_stages_on():
 def test_muon_brings_singular_values_near_one():
     values = torch.linalg.svdvals(orthogonalise(torch.randn(3, 16, 48, generator=torch.Generator().manual_seed(0))))
     assert values.min() > 0.6 and values.max() < 1.25
+
+
+def test_an_exponent_without_a_point_is_a_number(write):
+    recipe = load_recipe(write("recipe.yaml", ["base: default", "learning_rate: 1e-3", "model: {dropout: 1e-1}"]))
+    assert (recipe.learning_rate, recipe.model["dropout"]) == (0.001, 0.1)
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["model: " + "[" * 5000 + "]" * 5000, "model: {dropout: " + "[" * 200 + "]" * 200 + "}", "base: [a]", "a: ["],
+)
+def test_a_malformed_recipe_gets_one_line_that_names_its_file(write, line):
+    with pytest.raises(InputError, match=r"^\S*recipe\.yaml: [^\n]{,300}$"):
+        load_recipe(write("recipe.yaml", ["base: default", line]))
