@@ -72,6 +72,8 @@ class VPUMMTPreTrainedModel(ModelFromInstalledPackage, VPUMMTModule, LanguageDet
             args: For the constructor.
             kwargs: The library's options, and settings of the config.
         """
+        # The library would look for the Hub's kernels at each change of mode, which in training is twice a round.
+        kwargs.setdefault("use_kernels", False)
         with naming_damaged_files(pretrained_model_name_or_path, **kwargs):
             model = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
         for path in saved_files(pretrained_model_name_or_path, **kwargs):

@@ -51,7 +51,9 @@ def add_dropped(residual: Tensor, update: Tensor, rate: float, source: torch.Gen
 
 def _kept(values: Tensor, rate: float, source: torch.Generator | None) -> Tensor:
     """Dropout's zeros and ones. One draw decides four elements, as drawing is the slow part on a CPU."""
-    draws = torch.empty(math.ceil(values.numel() / 4), dtype=torch.int64, device=values.device)
+    if not values.is_cpu:  # Apple's GPUs cannot draw all 64 bits.
+        return torch.empty_like(values).bernoulli_(1 - rate)
+    draws = torch.empty(math.ceil(values.numel() / 4), dtype=torch.int64)
     draws = draws.random_(-(2**63), None, generator=source).view(torch.int16)
     highest_dropped = int(rate * 2**16) - 2**15
     draws.clamp_(highest_dropped, highest_dropped + 1).sub_(highest_dropped)  # A comparison's booleans cast slowly.

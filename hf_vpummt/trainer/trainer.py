@@ -474,8 +474,6 @@ class VPUMMTTrainer(Trainer):
         set_seed(self.args.seed)
         given = self._given_model, self._given_processor
         model, self.processing_class = starting_model(*given, self.corpora, self.recipe, checkpoint and checkpoint.path)
-        if model.use_kernels:  # A loaded model looks for kernels at each change of mode, which is twice a round.
-            model.use_kernels = False
         self.model = model.to(self.args.device)
         self.model.config.use_cache = self.args.use_cache
         self.callback_handler.model = self.model
