@@ -31,6 +31,12 @@ NAMES = "Zbigniew Boston Maria Toyota Okafor Heidelberg Jennifer Nakamura Paris 
 
 
 def report_confidence(translator: Translator, test_set: str) -> None:
+    """Print how well the confidence ranks translations, and how much it doubts legal text.
+
+    Args:
+        translator: Holds the model.
+        test_set: The path of its translations, without the language's suffix.
+    """
     languages = translator.model.config.languages
     for source, target in languages, languages[::-1]:
         pairs = read_parallel(f"{test_set}.{source}", f"{test_set}.{target}")
@@ -48,8 +54,13 @@ def report_confidence(translator: Translator, test_set: str) -> None:
 
 
 def report_copying(translator: Translator) -> None:
-    lots = random.Random(0)
-    numbers = [str(lots.randrange(10, 10 ** lots.randint(2, 4))) for _ in range(25)]
+    """Print how many numbers and names come through in translations.
+
+    Args:
+        translator: Holds the model.
+    """
+    generator = random.Random(0)
+    numbers = [str(generator.randrange(10, 10 ** generator.randint(2, 4))) for _ in range(25)]
     for kind, frames, items in ("numbers", NUMBER_FRAMES, numbers), ("names", NAME_FRAMES, NAMES.split()):
         found = translator.translate([frame.format(item) for frame in frames for item in items], "en")
         kept = [item in line.text for item, line in zip(items * len(frames), found, strict=True)]

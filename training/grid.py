@@ -20,7 +20,18 @@ from hf_vpummt.trainer.recipe_files import read_yaml
 
 @dataclass
 class Row:
-    """A grid file gives `rows` by name, and under `all` the settings that they share."""
+    """A grid file gives `rows` by name, and under `all` the settings that they share.
+
+    Args:
+        languages: The two codes.
+        minutes: How long it trains.
+        recipe: Changes to the default recipe, or to its own `base`.
+        seed: The run's.
+        pictures: Whether it sees them.
+        backbone: As `vpummt extract` takes it.
+        mono, parallel: How many captions of each language, or pairs; True for all and False for none.
+        comparable: Whether it has the comparable captions.
+    """
 
     languages: list[str]
     minutes: float
@@ -28,11 +39,16 @@ class Row:
     seed: int = 42
     pictures: bool = True
     backbone: list[str] | None = None
-    mono: int | bool = True  # captions of each language, or all, or none
+    mono: int | bool = True
     parallel: int | bool = False
     comparable: bool = False
 
     def corpora(self, data: Path) -> dict[str, Any]:
+        """The trainer's corpus arguments.
+
+        Args:
+            data: A folder made by `vpummt prepare`.
+        """
         corpora = {}
         if self.mono:
             halves = {lang: read_corpus(data / f"{lang}.jsonl") for lang in self.languages}
@@ -48,6 +64,11 @@ class Row:
 
 
 def read_grid(path: Path) -> dict[str, Row]:
+    """A grid's rows, by name.
+
+    Args:
+        path: Its YAML file.
+    """
     grid = read_yaml(path)
     rows = {}
     for name, own in grid["rows"].items():
@@ -61,6 +82,13 @@ def _some(dataset: Any, count: int | bool) -> Any:
 
 
 def train(row: Row, out: Path, args: argparse.Namespace) -> None:
+    """Train one row, or resume it.
+
+    Args:
+        row: What to train.
+        out: The model's folder.
+        args: The script's options.
+    """
     pictures = {"features": args.features} if args.features and not row.backbone else {"images": args.images}
     settings = {
         "recipe": row.recipe,
@@ -74,8 +102,15 @@ def train(row: Row, out: Path, args: argparse.Namespace) -> None:
 
 
 def score(row: Row, out: Path, test_set: Path) -> dict[str, dict[str, float]]:
-    """For each direction, BLEU and RIBES under the paper's protocol. The test sentences come without pictures."""
-    translator, scores = Translator.from_pretrained(out), {}
+    """For each direction, BLEU and RIBES under the paper's protocol. The test sentences come without pictures.
+
+    Args:
+        row: What was trained.
+        out: The model's folder.
+        test_set: The path of its translations, without the language's suffix.
+    """
+    translator = Translator.from_pretrained(out)
+    scores = {}
     for source, target in row.languages, row.languages[::-1]:
         pairs = read_parallel(f"{test_set}.{source}", f"{test_set}.{target}")
         outputs = [found.text for found in translator.translate(pairs["first"], source, target)]
@@ -104,7 +139,8 @@ def main() -> None:
         parser.error(f"no row is called {unknown.pop()}; choose from {', '.join(grid)}")
     table = [["Row", "Direction", "BLEU", "RIBES", "Steps", "Minutes"]]
     for name in args.rows or grid:
-        row, out = grid[name], args.out / args.grid.stem / name
+        row = grid[name]
+        out = args.out / args.grid.stem / name
         if not (out / "config.json").exists():
             train(row, out, args)
         summary = json.loads((out / "config.json").read_bytes())["training_summary"]

@@ -107,10 +107,10 @@ class VPUMMTTrainingArguments(TrainingArguments):
         stand_ins["load_best_model_at_end"] = False  # The best weights are kept apart, so saving may have any pace.
         stand_ins["use_cpu"] = self.use_cpu or self.device_name == "cpu"
         given = {name: getattr(self, name) for name in stand_ins}
-        vars(self).update(stand_ins)
+        self.__dict__.update(stand_ins)
         super().__post_init__()
-        vars(self).update(given)
-        self._n_gpu = min(1, self._n_gpu)  # A process has one device.
+        self.__dict__.update(given)
+        self._n_gpu: int = min(1, self.n_gpu)  # A process has one device.
 
     @cached_property
     def device(self) -> torch.device:

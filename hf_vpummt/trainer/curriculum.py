@@ -53,7 +53,7 @@ class Curriculum:
         for objective in self.objectives.values():
             if not all(len(objective.pool(lang)) for lang in (0, 1)):
                 raise InputError(f"the objective {objective.name} has nothing to learn from; give it more text")
-        networks = [model, *(objective.network for objective in self.objectives.values())]
+        networks: list[nn.Module] = [model, *(objective.network for objective in self.objectives.values())]
         self.networks = nn.ModuleList(dict.fromkeys(networks))
 
     def of_stage(self, stage: int) -> list[Objective]:

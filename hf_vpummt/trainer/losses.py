@@ -75,7 +75,7 @@ class LossLog:
         if output is None:
             return
         made_by = made.batch.objectives.to(output.loss.device)
-        terms = {}
+        terms: dict[str, Tensor] = {}
         for index, objective in made.objectives.items():
             terms |= objective.loss_terms(inputs, output, made_by == index)
         config = made.first.model.config

@@ -42,8 +42,8 @@ class StageCorpora(Settings):
     mono: Mapping[str, Any] | None = None
     parallel: Any = None
     comparable: Mapping[str, Any] | None = None
-    images: Path | None = None
-    features: Path | InstanceOf[FeatureStore] | None = None
+    images: str | Path | None = None
+    features: str | Path | InstanceOf[FeatureStore] | None = None
 
 
 class Stage(Settings):

@@ -9,6 +9,7 @@ from .recipe import Recipe, Stage
 
 SECONDS_BETWEEN_SAVES = 120
 FULL_RATE_SHARE = 0.4  # of the run, under the linear schedule
+USUAL_TIMESCALE = 10_000  # of the inverse square root without a warm-up, as in Transformers
 
 
 @dataclass
@@ -118,7 +119,7 @@ class Schedule:
         warmth = (step + 1) / max(1, warmup)
         if self.recipe.schedule == "linear":
             return min(1, warmth) * min(1, max(0.01, 1 - progress) / (1 - FULL_RATE_SHARE))
-        return min(warmth, warmth**-0.5)
+        return min(1, warmth, math.sqrt((warmup or USUAL_TIMESCALE) / (step + 1)))
 
     def is_due(self, event: str, every: float | None, fewest_steps: int = 1) -> bool:
         """Whether a recurring event falls on this step. If so, it is noted as done.

@@ -97,6 +97,7 @@ class VPUMMTTrainer(Trainer):
     control: Any
     optimizer: Any
     lr_scheduler: Any
+    model_wrapped: nn.Module
 
     def __init__(
         self,
@@ -125,7 +126,7 @@ class VPUMMTTrainer(Trainer):
             raise InputError(f"args is a {type(args).__name__}; pass VPUMMTTrainingArguments, which has the recipe")
         self.folder = OutputFolder(args.output_dir)
         self.folder.check(args.overwrite)
-        self.objectives = {**OBJECTIVES, **(objectives or {})}
+        self.objectives: ObjectiveClasses = {**OBJECTIVES, **(objectives or {})}
         recipe = args.load_recipe()
         recipe.check_objectives(self.objectives)
         if args.push_to_hub and args.process_index == 0:
@@ -146,7 +147,7 @@ class VPUMMTTrainer(Trainer):
         self._model_init = model_init
         self._backbone = backbone
 
-        given = StageCorpora(
+        given = StageCorpora.model_construct(
             mono=train_dataset, parallel=parallel, comparable=comparable, images=images, features=features
         )
         languages = None if model is None else list(model.config.languages)
@@ -173,6 +174,7 @@ class VPUMMTTrainer(Trainer):
         ensure_scaler(self.accelerator, args)
         self.run: Any = None  # a `Run`, once `train` has been called
         self._owns_optimizer = False
+        self._resumed_state: dict[str, Any] = {}
 
     @cached_property
     def model(self) -> VPUMMTForConditionalGeneration:
@@ -306,9 +308,10 @@ class VPUMMTTrainer(Trainer):
             betas = args.adam_beta1, args.adam_beta2
             self.optimizer = build_optimizer(networks, self.recipe, betas, args.adam_epsilon)
             return self.optimizer
-        for group in super().create_optimizer(networks).param_groups:  # A checkpoint holds only plain numbers.
+        optimizer = super().create_optimizer(networks)
+        for group in optimizer.param_groups:  # A checkpoint holds only plain numbers.
             group.update({name: float(group[name]) for name in ("lr", "weight_decay") if group.get(name) is not None})
-        return self.optimizer
+        return optimizer
 
     def create_scheduler(self, num_training_steps: int, optimizer: torch.optim.Optimizer | None = None) -> Any:
         """The recipe's schedule, or the one that `lr_scheduler_type` names. Either keeps pace with the clock.
@@ -323,8 +326,8 @@ class VPUMMTTrainer(Trainer):
         if self.args.lr_scheduler_type is None:
             self.lr_scheduler = LambdaLR(optimizer or self.optimizer, schedule.rate_factor)
             self._created_lr_scheduler = True
-        elif isinstance(super().create_scheduler(num_training_steps, optimizer), LambdaLR):
-            self.lr_scheduler.lr_lambdas = list(map(schedule.keeping_pace, self.lr_scheduler.lr_lambdas))
+        elif isinstance(scheduler := super().create_scheduler(num_training_steps, optimizer), LambdaLR):
+            scheduler.lr_lambdas = list(map(schedule.keeping_pace, scheduler.lr_lambdas))
         return self.lr_scheduler
 
     def evaluate(
@@ -472,8 +475,9 @@ class VPUMMTTrainer(Trainer):
     def _prepare_model(self, checkpoint: Checkpoint | None = None) -> None:
         self._attach_pictures()
         set_seed(self.args.seed)
-        given = self._given_model, self._given_processor
-        model, self.processing_class = starting_model(*given, self.corpora, self.recipe, checkpoint and checkpoint.path)
+        model, self.processing_class = starting_model(
+            self._given_model, self._given_processor, self.corpora, self.recipe, checkpoint.path if checkpoint else None
+        )
         self.model = model.to(self.args.device)
         self.model.config.use_cache = self.args.use_cache
         self.callback_handler.model = self.model
