@@ -11,7 +11,9 @@ from .errors import InputError, NamesDamagedFiles
 from .text.token_ids import BOS, EOS, MASK, PAD
 from .vision.features import FeatureSpec
 
-FORMAT_VERSION = 2  # Format 1 has no `fusion`, and its features name no revision of their backbone.
+FORMAT_VERSION = (
+    2  # Format 1 has no `fusion`, slots or thresholds, and its features name no revision of their backbone.
+)
 AUTO_CLASSES = {
     "AutoConfig": "VPUMMTConfig",
     "AutoModel": "VPUMMTForConditionalGeneration",
@@ -36,6 +38,10 @@ class VPUMMTConfig(FromInstalledPackage, NamesDamagedFiles, PreTrainedConfig):
         alignment_mse_weight: Lambda 1 of Eq 7.
         baseline: Recurrent layers in place of the Transformer's: "text", "img_d" or "dad". Of the sizes, these
             use only `d_model`.
+        slot_token_ids: The tokens that stand for carried numbers and words. A search writes them only if its
+            source has them.
+        doubt_thresholds: For each source language, when a word counts as missing and a line as doubtful.
+            Training calibrates them.
         training_summary: What `VPUMMTTrainer` records: data sizes, the criterion that chose the weights, scores.
     """
 
@@ -79,6 +85,8 @@ class VPUMMTConfig(FromInstalledPackage, NamesDamagedFiles, PreTrainedConfig):
     is_encoder_decoder: bool = True
     tie_word_embeddings: bool = True
     use_cache: bool = True
+    slot_token_ids: list[int] | tuple[int, ...] = ()
+    doubt_thresholds: list[dict[str, float]] | None = None
     format_version: int = FORMAT_VERSION
     training_summary: dict[str, Any] | None = None
 
@@ -86,6 +94,7 @@ class VPUMMTConfig(FromInstalledPackage, NamesDamagedFiles, PreTrainedConfig):
         if self.format_version > FORMAT_VERSION:
             raise InputError(f"This model has format {self.format_version}. Upgrade hf-vpummt to open it.")
         self.languages = list(self.languages)
+        self.slot_token_ids = list(self.slot_token_ids)
         if self.picture_features is None:
             self.picture_features = [asdict(FeatureSpec("region", count=36, dim=1536, num_labels=601))]
         super().__post_init__(**kwargs)

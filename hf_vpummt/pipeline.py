@@ -32,7 +32,9 @@ class MultimodalTranslationPipeline(PipelineFromInstalledPackage, Pipeline):
         num_workers: int | None = None,
         **kwargs: Any,
     ) -> Any:
-        """A dict with `translation_text` for each input: in a list, or streamed for a generator or a data set.
+        """A dict for each input: in a list, or streamed for a generator or a data set.
+
+        It has `translation_text`, `is_doubtful`, `missing` and `unknown`, as a `Translation` does.
 
         Args:
             inputs, text: A sentence, a dict of `text` and `image`, or any iterable of those. A dict may also hold
@@ -83,13 +85,14 @@ class MultimodalTranslationPipeline(PipelineFromInstalledPackage, Pipeline):
         return Translator(self.model, self.processor).translate(**inputs, **options)
 
     def postprocess(self, translation: Translation) -> dict[str, Any]:
-        """One result as a dict.
+        """One result as a dict, without the fields that are None.
 
         Args:
             translation: What the translator yielded.
         """
-        confidence = {} if translation.confidence is None else {"confidence": translation.confidence}
-        return {"translation_text": translation.text} | confidence
+        result = translation._asdict()
+        result = {"translation_text": result.pop("text")} | result
+        return {name: value for name, value in result.items() if value is not None}
 
 
 def _text_of(row: Mapping[str, Any]) -> Any:

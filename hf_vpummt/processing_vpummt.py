@@ -15,7 +15,7 @@ from .auto import MODULE, FromInstalledPackage
 from .configuration_vpummt import VPUMMTConfig
 from .errors import InputError, NamesDamagedFiles
 from .network.pictures import fixed_boxes
-from .text.directions import Codes, direction_ids
+from .text.directions import Codes
 from .text.token_ids import IGNORED
 from .tokenization_vpummt import VPUMMTTokenizer
 from .vision.features import FeatureSpec, Picture, check_picture, stack_pictures
@@ -75,15 +75,16 @@ class VPUMMTProcessor(FromInstalledPackage, NamesDamagedFiles, ProcessorMixin):
             return_tensors: "pt", "np", or None for the rows of a data set. Those must all have the same columns,
                 so if `images` is passed at all, a row without a picture gets zeros.
             padding: As the tokenizer takes it.
-            tokenizer_kwargs: Its other options.
+            tokenizer_kwargs: Its other options, such as `glossary`.
         """
         texts = _as_list(text)
         if not texts:
             raise InputError("There is no sentence to process.")
-        inputs = dict(self.tokenizer(texts, padding=padding, **tokenizer_kwargs))
-        inputs |= direction_ids(self.languages, src_lang, tgt_lang, len(texts))
+        tokenizer_kwargs |= {"padding": padding, "src_lang": src_lang, "tgt_lang": tgt_lang}
+        inputs = dict(self.tokenizer(texts, **tokenizer_kwargs))
         if text_target is not None:
-            inputs["labels"] = self._labels(_as_list(text_target), padding=padding, **tokenizer_kwargs)
+            _check_count(_as_list(text_target), len(texts), "translations")
+            inputs["labels"] = self._labels(_as_list(text_target), **tokenizer_kwargs)
 
         if pixel_features is not None:
             if images is not None and images is not ...:
@@ -91,8 +92,6 @@ class VPUMMTProcessor(FromInstalledPackage, NamesDamagedFiles, ProcessorMixin):
             inputs |= self._from_features(pixel_features, pixel_boxes, len(texts))
         elif images is not ...:
             inputs |= self._from_images(images, len(texts), keep_columns=return_tensors is None)
-        if "labels" in inputs:
-            _check_count(inputs["labels"], len(texts), "translations")
         if isinstance(text, str) and return_tensors is None:  # one row, as from a tokenizer
             return BatchFeature({name: rows[0] for name, rows in inputs.items()})
         return BatchFeature(inputs, tensor_type=return_tensors)
@@ -160,7 +159,7 @@ class VPUMMTProcessor(FromInstalledPackage, NamesDamagedFiles, ProcessorMixin):
 
     def _labels(self, targets: list[str], **tokenizer_kwargs: Any) -> list[list[int]]:
         pad_id = self.tokenizer.pad_token_id
-        rows = self.tokenizer(targets, **tokenizer_kwargs)["input_ids"]
+        rows = self.tokenizer(text_target=targets, **tokenizer_kwargs)["input_ids"]
         return [[IGNORED if token == pad_id else token for token in row] for row in rows]
 
     def _from_images(self, images: Any, count: int, keep_columns: bool) -> dict[str, Tensor]:

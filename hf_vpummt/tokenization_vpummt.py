@@ -1,9 +1,9 @@
-"""A lossless tokenizer whose pieces are stems and suffixes."""
+"""A tokenizer that reads text as its corpus wrote it, and whose pieces are stems and suffixes."""
 
 import json
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -15,22 +15,35 @@ from transformers.utils import CONFIG_NAME, cached_file
 from .auto import MODULE, FromInstalledPackage
 from .configuration_vpummt import VPUMMTConfig
 from .errors import InputError, naming_damaged_files
-from .text.analysis import Analysis
-from .text.cleaning import clean_text
-from .text.directions import direction_ids
+from .text.corpus_reading import ReadCorpus
+from .text.directions import Codes, direction_ids
+from .text.glossary import Glossary
+from .text.notation import TOKEN_NAME, split_contents, to_notation, write
 from .text.pieces import count_pieces
-from .text.token_ids import BYTE_TOKENS, EOS, IGNORED, PAD, SPECIAL_TOKENS, UNK
+from .text.reading import Case, Reading, Sentence
+from .text.readings import Readings
+from .text.spans import Kind, Span
+from .text.token_ids import BYTE_TOKENS, EOS, FIRST_BYTE, IGNORED, NUMBER_SLOTS, PAD, SPECIAL_TOKENS, UNK, WORD_SLOTS
 from .text.words import WORD_PATTERN
 
 _HUB_OPTIONS = {"cache_dir", "local_files_only", "revision", "subfolder", "token"}
+_SLOTS = {Kind.NUMBER: NUMBER_SLOTS, Kind.WORD: WORD_SLOTS}
+# Format 1 has no slots, but its models were trained to copy digits.
+_DIGITS_AS_SLOTS = {Kind.NUMBER: [" 5", " 6", " 4", " 9"], Kind.WORD: [" 8", " 3", " 1"]}
 
 
 class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
-    """Decoding gives back the text, case and spacing included. Unseen characters are spelt in bytes.
+    """Gives the same tokens whatever a text's case and keyboard, and marks what must be carried through.
+
+    A number, an address, a name that the model does not know or a glossary's term becomes a slot, followed by its
+    bytes. Markup, brackets and emoji become bytes alone. The model does not read those bytes, and `generate` puts
+    them into the translation. Targets have only the slots.
 
     Args:
         languages: The model's language codes.
         src_lang, tgt_lang: With either set, encoding also returns `src_lang_ids` and `tgt_lang_ids`.
+        piece_counts: For each language, how often its corpus has each piece. Format 1 has none.
+        starts_with_capitals: For each language, whether decoding gives a sentence a capital.
         kwargs: As for `TokenizersBackend`.
     """
 
@@ -38,16 +51,37 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
     _auto_map = {"AutoTokenizer": [None, f"{MODULE}.VPUMMTTokenizer"]}
 
     def __init__(
-        self, languages: Sequence[str] = (), src_lang: str | None = None, tgt_lang: str | None = None, **kwargs: Any
+        self,
+        languages: Sequence[str] = (),
+        src_lang: str | None = None,
+        tgt_lang: str | None = None,
+        piece_counts: list[dict[str, int]] | None = None,
+        starts_with_capitals: list[bool] | None = None,
+        **kwargs: Any,
     ) -> None:
-        super().__init__(languages=list(languages), src_lang=src_lang, tgt_lang=tgt_lang, **kwargs)
+        # A keyword that the base class has seen is saved, with the value that its attribute then has.
+        saved = dict.fromkeys(["languages", "src_lang", "tgt_lang", "piece_counts", "starts_with_capitals"])
+        super().__init__(**saved, **kwargs)
         self.languages = list(languages)
         self.src_lang = src_lang
         self.tgt_lang = tgt_lang
+        self.piece_counts = piece_counts
+        self.starts_with_capitals = starts_with_capitals
+        self.slots = _SLOTS if piece_counts else _DIGITS_AS_SLOTS
+        self._is_reading_targets = False
+        self._readings: Readings | None = None
+        backend = self.backend_tokenizer
+        named_tokens_have_no_space = normalizers.Replace(Regex(f" (?={TOKEN_NAME})"), "")
+        backend.normalizer = normalizers.Sequence([normalizers.Prepend(" "), named_tokens_have_no_space])
+        backend.pre_tokenizer = pre_tokenizers.Split(Regex(f"{TOKEN_NAME}|{WORD_PATTERN}"), "isolated")
 
     @classmethod
     def convert_to_native_format(cls, trust_remote_code: bool = False, **kwargs: Any) -> dict[str, Any]:
-        """Load `tokenizer.json` whole. A subclass with a constructor would otherwise get only its vocabulary."""
+        """Load `tokenizer.json` whole. A subclass with a constructor would otherwise get only its vocabulary.
+
+        Args:
+            trust_remote_code, kwargs: As the library passes them.
+        """
         return TokenizersBackend.convert_to_native_format(trust_remote_code, **kwargs)
 
     @classmethod
@@ -67,65 +101,169 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
         return tokenizer
 
     @classmethod
-    def train(cls, corpora: Sequence[Sequence[str] | Analysis], vocab_size: int = 10_000) -> "VPUMMTTokenizer":
-        """Learn one vocabulary from each language's sentences. Its alphabet is kept whole, even past `vocab_size`."""
-        analyses = [c if isinstance(c, Analysis) else Analysis(list(map(clean_text, c))) for c in corpora]
-        pieces = sum(map(count_pieces, analyses), Counter[str]())
-        alphabet = {character for piece in pieces for character in piece} | set(" 0123456789")
-        room = max(0, vocab_size - len(SPECIAL_TOKENS) - len(BYTE_TOKENS) - len(alphabet))
+    def train(cls, corpora: Sequence[Sequence[str] | ReadCorpus], vocab_size: int = 10_000) -> "VPUMMTTokenizer":
+        """Learn one vocabulary, and each language's way of writing.
+
+        Args:
+            corpora: Each language's sentences, in the order of the model's languages.
+            vocab_size: The most tokens. The alphabet is kept whole, even past it.
+        """
+        read = [corpus if isinstance(corpus, ReadCorpus) else ReadCorpus(corpus) for corpus in corpora]
+        counts = [count_pieces(corpus) for corpus in read]
+        pieces = sum(counts, Counter[str]())
+        reserved = [*SPECIAL_TOKENS.values(), *BYTE_TOKENS, *NUMBER_SLOTS, *WORD_SLOTS]
+        alphabet = {character for corpus in read for word in corpus.word_counts for character in word} | {" "}
+        room = max(0, vocab_size - len(reserved) - len(alphabet))
         longer = [piece for piece, _ in pieces.most_common() if len(piece) > 1][:room]
         total = pieces.total()
-        vocabulary = [(token, 0.0) for token in [*SPECIAL_TOKENS.values(), *BYTE_TOKENS]]
-        vocabulary += [(piece, math.log((pieces[piece] + 1) / total)) for piece in [*sorted(alphabet), *longer]]
+        scores = {piece: math.log((pieces[piece] + 1) / total) for piece in [*sorted(alphabet), *longer]}
 
+        vocabulary = [*((token, 0.0) for token in reserved), *scores.items()]
         backend = Tokenizer(models.Unigram(vocabulary, unk_id=UNK, byte_fallback=True))
-        backend.normalizer = normalizers.Sequence([normalizers.Prepend(" "), normalizers.Replace(" <mask>", "<mask>")])
-        backend.pre_tokenizer = pre_tokenizers.Split(Regex(f"<mask>|{WORD_PATTERN}"), "isolated")
         backend.decoder = decoders.Sequence(
             [decoders.ByteFallback(), decoders.Fuse(), decoders.Replace(Regex("^ "), "")]
         )
         backend.post_processor = processors.TemplateProcessing(single="$A </s>", special_tokens=[("</s>", EOS)])
-        return cls(tokenizer_object=backend, split_special_tokens=True, **SPECIAL_TOKENS)
+        return cls(
+            languages=[corpus.language for corpus in read if corpus.language],
+            piece_counts=[{piece: count for piece, count in own.items() if piece in scores} for own in counts],
+            starts_with_capitals=[corpus.starts_with_capitals for corpus in read],
+            tokenizer_object=backend,
+            split_special_tokens=True,
+            **SPECIAL_TOKENS,
+        )
 
-    def __call__(self, text: Any = None, *args: Any, **kwargs: Any) -> BatchEncoding:
-        """Encode as any tokenizer does, and add the direction if a language is set.
+    @property
+    def readings(self) -> Readings:
+        """How each language is read."""
+        if self._readings is None or self._readings.languages != self.languages:
+            scores = dict(json.loads(self.backend_tokenizer.model.__getstate__())["vocab"])
+            self._readings = Readings(self.languages, scores, self.piece_counts)
+        return self._readings
+
+    @property
+    def slot_token_ids(self) -> list[int]:
+        """The tokens that are never anything but slots. Format 1 has none."""
+        return self.convert_tokens_to_ids([*NUMBER_SLOTS, *WORD_SLOTS]) if self.piece_counts else []
+
+    def __call__(
+        self, text: Any = None, *args: Any, src_lang: Codes = None, tgt_lang: Codes = None, **kwargs: Any
+    ) -> BatchEncoding:
+        """Encode as any tokenizer does, and add the direction if a language is named.
 
         Args:
             text: A sentence, or several.
-            args, kwargs: As for any tokenizer.
+            src_lang, tgt_lang: A code, or one for each sentence, in place of the tokenizer's own.
+            args, kwargs: As for any tokenizer, and `glossary`: the translation of each term that has a fixed one.
         """
-        encoded = super().__call__(text, *args, **kwargs)
-        if text is None or not (self.src_lang or self.tgt_lang):
-            return encoded
+        if src_lang is None and tgt_lang is None:
+            src_lang, tgt_lang = self.src_lang, self.tgt_lang
+        if not (src_lang or tgt_lang):
+            return super().__call__(text, *args, **kwargs)
         if not self.languages:
             raise InputError("This tokenizer does not know its model's languages. Set its `languages`.")
-        tensor_type, rows = kwargs.get("return_tensors"), encoded["input_ids"]
-        is_batch = tensor_type is not None or (bool(rows) and isinstance(rows[0], list))
-        directions = direction_ids(self.languages, self.src_lang, self.tgt_lang, len(rows) if is_batch else 1)
-        encoded.update({name: ids if is_batch else ids[0] for name, ids in directions.items()})
-        return encoded.convert_to_tensors(tensor_type)
+        texts = kwargs.get("text_target") if text is None else text
+        is_batch = not isinstance(texts, str) and not (kwargs.get("is_split_into_words") and isinstance(texts[0], str))
+        directions = direction_ids(self.languages, src_lang, tgt_lang, len(texts) if is_batch else 1)
+        encoded = super().__call__(text, *args, directions=list(zip(*directions.values(), strict=True)), **kwargs)
+        if text is not None:
+            tensor_type = kwargs.get("return_tensors")
+            encoded.update({name: ids if is_batch or tensor_type else ids[0] for name, ids in directions.items()})
+            encoded.convert_to_tensors(tensor_type)
+        return encoded
 
-    def _decode(self, token_ids: int | list[int], *args: Any, **kwargs: Any) -> str:
-        ids = [token_ids] if isinstance(token_ids, int) else token_ids
-        return super()._decode([PAD if token == IGNORED else token for token in ids], *args, **kwargs)
+    def encode_all(self, texts: Sequence[str], language: str | None = None) -> list[list[int]]:
+        """Ids to train on or to score: unpadded, with the slots but not their contents.
 
-    def _encode_plus(self, text: Any, *args: Any, **kwargs: Any) -> Any:
-        return super()._encode_plus(_cleaned(text), *args, **kwargs)
+        Args:
+            texts: Sentences.
+            language: Theirs. By default, each one's words tell.
+        """
+        sentences = (self.readings.choose(text, language).read(text) for text in texts)
+        return self.encode_sentences(sentences, contents=False)
 
-    def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
-        """Ids alone, unpadded. No token crosses a space, so each distinct word is encoded only once."""
+    def encode_sentences(self, sentences: Iterable[Sentence], contents: bool = True) -> list[list[int]]:
+        """Unpadded ids. No token crosses a space, so each distinct word is encoded only once.
+
+        Args:
+            sentences: From one of the `readings`.
+            contents: Whether to spell the spans.
+        """
         self.backend_tokenizer.no_padding()
         self.backend_tokenizer.no_truncation()
-        words = list({word for text in texts for word in text.split(" ")})
-        encodings = self.backend_tokenizer.encode_batch_fast(_cleaned(words), add_special_tokens=False)
-        ids_of, end = {word: encoding.ids for word, encoding in zip(words, encodings, strict=True)}, self.eos_token_id
-        return [[*chain.from_iterable(map(ids_of.__getitem__, text.split(" "))), end] for text in texts]
+        texts = [to_notation(sentence, self.slots, contents).split(" ") for sentence in sentences]
+        words = list(set(chain.from_iterable(texts)))
+        encodings = self.backend_tokenizer.encode_batch_fast(words, add_special_tokens=False)
+        ids_of = {word: encoding.ids for word, encoding in zip(words, encodings, strict=True)}
+        return [[*chain.from_iterable(map(ids_of.__getitem__, text)), EOS] for text in texts]
 
+    def write(
+        self, ids: Sequence[int], reading: Reading, case: Case = Case.SENTENCE, skip_special_tokens: bool = True
+    ) -> str:
+        """Decode a sentence.
 
-def _cleaned(text: Any) -> Any:
-    if isinstance(text, str):
-        return clean_text(text)
-    return [_cleaned(item) for item in text] if isinstance(text, list | tuple) else text
+        Args:
+            ids: Its tokens.
+            reading: That of its language.
+            case: The case to write in. Spans keep their own.
+            skip_special_tokens: Leave out padding and the like.
+        """
+        anchor = FIRST_BYTE + ord(".")  # keeps the space that the decoder would take off the first word
+
+        def decode(run: list[int]) -> str:
+            return self.backend_tokenizer.decode([anchor, *run], skip_special_tokens)[1:]
+
+        parts = [part if isinstance(part, Span) else decode(part) for part in split_contents(ids)]
+        capitals = self.starts_with_capitals and self.starts_with_capitals[self.readings.all.index(reading)]
+        return write(parts, case if capitals or case is not Case.SENTENCE else None, reading.language)
+
+    def _decode(self, token_ids: int | list[int], skip_special_tokens: bool = False, **kwargs: Any) -> str:
+        ids = [token_ids] if isinstance(token_ids, int) else token_ids
+        ids = [PAD if token == IGNORED else token for token in ids]
+        reading = self.readings.of_pieces(self.convert_ids_to_tokens(ids))
+        text = self.write(ids, reading, skip_special_tokens=skip_special_tokens)
+        return self.clean_up_tokenization(text) if kwargs.get("clean_up_tokenization_spaces") else text
+
+    def _encode_plus(
+        self,
+        text: Any,
+        *args: Any,
+        directions: Sequence[tuple[int, int]] = (),
+        glossary: Mapping[str, str] | None = None,
+        is_split_into_words: bool = False,
+        **kwargs: Any,
+    ) -> Any:
+        if isinstance(text, str) and text.isalpha() and text.islower() and kwargs.get("add_special_tokens") is False:
+            return super()._encode_plus(text, *args, **kwargs)  # Not a sentence: `stop_strings` probes with such words.
+        if is_split_into_words:
+            text = " ".join(text) if isinstance(text[0], str) else list(map(" ".join, text))
+        texts = [text] if isinstance(text, str) else text
+        if not isinstance(texts, list | tuple) or not all(isinstance(each, str) for each in texts):
+            raise InputError("Pass a string, or a list of strings.")
+        glossaries = {reading: Glossary(glossary, reading) for reading in self.readings.all} if glossary else {}
+        notations = [
+            self._notation(each, direction, glossaries)
+            for each, direction in zip(texts, directions or [None] * len(texts), strict=True)
+        ]
+        return super()._encode_plus(notations[0] if isinstance(text, str) else notations, *args, **kwargs)
+
+    def _notation(self, text: str, direction: tuple[int, int] | None, glossaries: Mapping[Reading, Glossary]) -> str:
+        readings = self.readings
+        if self._is_reading_targets:
+            reading = readings.all[direction[1]] if direction else readings.choose(text)
+            return to_notation(reading.read(text, spell_name=str), self.slots, contents=False)
+        source = readings.all[direction[0]] if direction else readings.choose(text)
+        target = readings.all[direction[1]] if direction else readings.other_than(source)
+        return to_notation(source.read(text, glossaries.get(source), target.alphabet.transliterate), self.slots)
+
+    def _switch_to_input_mode(self) -> None:
+        self._is_reading_targets = False
+
+    def _switch_to_target_mode(self) -> None:
+        self._is_reading_targets = True
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_readings": None}
 
 
 AutoTokenizer.register(VPUMMTConfig, tokenizer_class=VPUMMTTokenizer)

@@ -1,3 +1,4 @@
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -29,6 +30,13 @@ def test_eight_clients_at_once_each_get_their_own_answer(address, trained, world
     assert [answer[3] is not None for answer in answers] == [False, True] * 4
 
 
+def test_the_doubts_have_an_address_of_their_own(address):
+    found = Client(address, verbose=False, analytics_enabled=False).predict(
+        "A red zebu floats.", "en", api_name="/check"
+    )
+    assert (found["unknown"], found["is_doubtful"]) == (["zebu"], True)
+
+
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_the_page_works_in_a_browser(address, world):
     with sync_playwright() as playwright:
@@ -46,4 +54,5 @@ def test_the_page_works_in_a_browser(address, world):
         expect(page.get_by_label("Sentence")).to_have_attribute("dir", "rtl")
         page.get_by_role("button", name="Translate").click()
         expect(page.get_by_label("Without the picture")).not_to_have_value(world.captions("qaa")[0], timeout=30_000)
+        expect(page.get_by_label("Doubts")).to_have_value(re.compile("Doubtful.*Arabic script"))
         assert not page.locator("#made").count()

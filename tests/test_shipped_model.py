@@ -31,7 +31,7 @@ def test_it_gives_the_examples_of_its_card(translator):
     assert len(examples) == 6
     for source, output, confidence in examples:
         (found,) = translator.translate(source, "en" if source.isascii() else "ug", confidence=True)
-        assert found == (output, pytest.approx(float(confidence), abs=0.01))
+        assert found[:2] == (output, pytest.approx(float(confidence), abs=0.01))
 
 
 def test_it_reads_a_picture(translator):
@@ -44,16 +44,9 @@ def test_it_reads_a_picture(translator):
 def test_bfloat16_gives_the_same_translation_confidence_and_gates(translator):
     halved, text = Translator.from_pretrained(SHIPPED, "cpu", "bfloat16"), "Two children are playing in the snow."
     (expected,), (found,) = (each.translate(text, confidence=True) for each in (translator, halved))
-    assert found == (expected.text, pytest.approx(expected.confidence, abs=0.03))
+    assert found[:2] == (expected.text, pytest.approx(expected.confidence, abs=0.03))
     picture = plain_rows(torch.ones(10, 384), torch.zeros(10, 4))
     assert halved.look(text, "en", picture).gate == pytest.approx(translator.look(text, "en", picture).gate, abs=0.02)
-
-
-def test_a_number_that_the_model_drops_is_recovered(translator):
-    texts = [f"A runner wearing number {number} crosses the finish line." for number in (66, 750)]
-    generated = translator.model.generate(**translator.processor(texts))
-    assert not re.search(r"\d", "".join(translator.processor.batch_decode(generated, skip_special_tokens=True)))
-    assert [re.findall(r"\d+", found.text) for found in translator.translate(texts)] == [["66"], ["750"]]
 
 
 @pytest.mark.parametrize("folder", sorted(CARDS.iterdir()), ids=lambda folder: folder.name)

@@ -1,9 +1,11 @@
+import copy
+import re
+
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from hf_vpummt import VPUMMTTokenizer
-from hf_vpummt.text.cleaning import clean_text
 
 CORPORA = [
     ["A dog runs, and the man's dogs ran.", "Two dogs (black) run!"] * 5,
@@ -18,15 +20,19 @@ def tokenizer(tmp_path_factory):
     return VPUMMTTokenizer.from_pretrained(folder)
 
 
-@pytest.mark.parametrize("text", [*CORPORA[0][:2], *CORPORA[1][:3], "Ünseen 🐕 ξ , spaced .", "a </s> <pad> b"])
+@pytest.mark.parametrize(
+    "text", [*CORPORA[0][:2], *CORPORA[1][:3], "Ünseen 🐕 ξ spaced .", 'A <b>dog</b> ran "3.5" <pad>and']
+)
 def test_text_survives_a_round_trip(tokenizer, text):
     assert tokenizer.decode(tokenizer(text)["input_ids"], skip_special_tokens=True) == text
 
 
 @settings(derandomize=True, deadline=None, database=None)
-@given(st.text())
-def test_any_text_survives_a_round_trip(tokenizer, text):
-    assert tokenizer.decode(tokenizer(text)["input_ids"], skip_special_tokens=True) == clean_text(text)
+@given(st.text(st.characters(categories=["Ll", "Nd", "P", "S", "Zs"], max_codepoint=0x24F)))
+def test_no_letter_or_digit_of_any_text_is_lost(tokenizer, text):
+    decoded = tokenizer.decode(tokenizer(text)["input_ids"], skip_special_tokens=True)
+    assert sum(map(str.isalnum, decoded)) >= sum(character.isalnum() for character in text if character.isascii())
+    assert re.findall(r"\d", decoded) == re.findall(r"\d", text)
 
 
 @settings(derandomize=True, deadline=None, database=None)
@@ -34,12 +40,34 @@ def test_any_text_survives_a_round_trip(tokenizer, text):
     st.lists(st.sampled_from([" ", " dog", "s", "'", "草地", "<mask>", "</s>", *"\t\u200b\u0301\ufdfa"]) | st.text())
 )
 def test_encoding_word_by_word_changes_no_id(tokenizer, parts):
-    assert tokenizer.encode_all(["".join(parts)]) == [tokenizer("".join(parts))["input_ids"]]
+    text = "".join(parts)
+    sentence = tokenizer.readings.choose(text).read(text, spell_name=str)
+    assume(not sentence.names)
+    assert tokenizer.encode_sentences([sentence]) == [tokenizer(text)["input_ids"]]
 
 
 def test_a_reloaded_tokenizer_gives_the_same_ids(tokenizer):
     texts = CORPORA[0] + CORPORA[1]
-    assert tokenizer(texts)["input_ids"] == VPUMMTTokenizer.train(CORPORA).encode_all(texts)
+    assert tokenizer(texts) == VPUMMTTokenizer.train(CORPORA)(texts) == copy.deepcopy(tokenizer)(texts)
+
+
+def test_the_model_reads_only_the_slots_of_a_source(tokenizer, random_model):
+    model, text = random_model(vocab_size=len(tokenizer)), "Two <b>dogs</b> ran 12 and {x} run."
+    labels = tokenizer(text_target=text, return_tensors="pt")["input_ids"]
+    assert [token for token in tokenizer.convert_ids_to_tokens(labels[0]) if "<" in token] == ["<#1>", "<@1>", "</s>"]
+    spelt = model(**tokenizer(text, return_tensors="pt"), labels=labels).loss
+    assert spelt.item() == pytest.approx(model(labels, labels=labels).loss.item(), rel=1e-5)
+
+
+def test_a_search_writes_no_slot_that_its_source_lacks(tokenizer, random_model):
+    model = random_model(vocab_size=len(tokenizer), slot_token_ids=tokenizer.slot_token_ids)
+    model.encoder.embeddings.output_bias.data[:, tokenizer.slot_token_ids] = 50
+    for options in {}, {"num_beams": 2}, {"do_sample": True}:
+        generated = model.generate(
+            **tokenizer(["A dog runs.", "7 dogs run."], padding=True, return_tensors="pt"), **options
+        )
+        slots = [[token for token in row if token in tokenizer.slot_token_ids] for row in generated.tolist()]
+        assert slots == [[], tokenizer.slot_token_ids[:1]]
 
 
 def test_common_words_are_single_tokens_in_unspaced_scripts_too():

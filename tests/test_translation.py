@@ -8,7 +8,6 @@ from transformers import AutoModelForSeq2SeqLM, AutoProcessor, AutoTokenizer, pi
 
 from hf_vpummt import InputError, Translator, VPUMMTProcessor, VPUMMTTokenizer
 from hf_vpummt.text.sentences import split_sentences, split_until
-from hf_vpummt.translation.copying import mend_copies
 from hf_vpummt.vision.store import FeatureStore
 
 
@@ -32,7 +31,9 @@ def test_generate_the_pipeline_and_the_translator_agree(trained, world, translat
     assert [found.text for found in translator.translate(texts, "en", "qaa", images)] == expected
     translate = pipeline("multimodal-translation", str(trained))
     assert [found["translation_text"] for found in translate(texts, images=images, src_lang="en")] == expected
-    assert translate({"text": texts[0], "image": images[0]}) == [{"translation_text": expected[0]}]
+    assert translate({"text": texts[0], "image": images[0]}) == [
+        {"translation_text": expected[0], "is_doubtful": False, "missing": [], "unknown": []}
+    ]
 
 
 def test_the_processor_gives_the_features_of_the_store(trained, world):
@@ -81,17 +82,13 @@ def test_bad_input_is_named(translator, arguments, message):
         list(translator.translate(*arguments))
 
 
-@pytest.mark.parametrize(
-    ("source", "output", "mended"),
-    [
-        ("bus 6773 and 12", "12 und Bus 6737", "12 und Bus 6773"),
-        ("two dogs and 12 cats", "2 Hunde und 12 Katzen", "2 Hunde und 12 Katzen"),
-        ("Okafor runs", "Okafer rennt", "Okafor rennt"),
-        ("Guitar by Okafor", "Gitarre von Zbigniew", "Gitarre von Zbigniew"),
-    ],
-)
-def test_only_miscopied_numbers_and_names_are_mended(source, output, mended):
-    assert mend_copies(source, output, is_unknown=lambda word: word[0] != "G") == mended
+def test_training_calibrates_the_doubts_so_that_any_lost_word_counts(translator, world):
+    assert [each["lost_share"] for each in translator.model.config.doubt_thresholds] == [0, 0]
+    captions = world.captions("en")
+    assert not any(found.is_doubtful for found in translator.translate(captions, confidence=True))
+    cut_short = list(translator.translate(captions, max_new_tokens=2))  # the time and the shape
+    assert all(found.is_doubtful and "over" in found.missing for found in cut_short)
+    assert not any(scene.shape in found.missing for scene, found in zip(world.scenes, cut_short, strict=True))
 
 
 def test_sentences_end_where_readers_expect():

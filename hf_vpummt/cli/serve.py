@@ -9,6 +9,11 @@ from .options import add_device_option, positive
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options.
+
+    Args:
+        parser: The subcommand's parser.
+    """
     add = parser.add_argument
     add("model", metavar="MODEL", help="a folder or a Hub id")
     add("--host", default="127.0.0.1", help="default: %(default)s, this machine only. The page has no login")
@@ -17,6 +22,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Serve until interrupted.
+
+    Args:
+        args: The parsed options.
+    """
     if not importlib.util.find_spec("gradio"):
         raise InputError("the page needs Gradio; install the `serve` extra, or run: pip install 'gradio>=6,<7'")
     from ..translation.page import build_page

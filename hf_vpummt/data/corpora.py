@@ -16,7 +16,7 @@ import numpy as np
 import torch
 
 from ..errors import InputError
-from ..text.analysis import Analysis
+from ..text.corpus_reading import ReadCorpus
 from ..vision.extraction import extract_features
 from ..vision.features import FeatureSpec
 from ..vision.names import available_pictures
@@ -153,9 +153,9 @@ class Corpora:
         self.comparable = _renumbered(self.comparable, is_kept)
 
     @cached_property
-    def analyses(self) -> list[Analysis]:
+    def analyses(self) -> list[ReadCorpus]:
         """The words and stems of each language's training captions."""
-        return [Analysis(captions.texts) for captions in self.train]
+        return [ReadCorpus(captions.texts, code) for code, captions in zip(self.languages, self.train, strict=True)]
 
     def paired_shares(self) -> dict[str, float]:
         """For each kind of pair, the share of captions that are in one."""

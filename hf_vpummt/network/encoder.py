@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..vision.features import present_regions
 from .attention import Layout, SelfAttention, attention_function, padding_mask
 from .base import VPUMMTModule
+from .carrying import is_content
 from .detection import language_shares
 from .dropout import LayerDraws
 from .embeddings import VPUMMTEmbeddings
@@ -91,6 +92,8 @@ class Encoder(VPUMMTModule):
             raise InputError("Pass either input_ids or inputs_embeds.")
         if attention_mask is not None:
             mask = attention_mask.bool()
+        if input_ids is not None:
+            mask = mask & ~is_content(input_ids)  # A span's slot stands for it.
         if src_lang_ids is None:
             ids = self.embeddings.nearest_tokens(words) if input_ids is None else input_ids
             src_lang_ids = language_shares(self.embeddings, ids, mask).argmax(1)

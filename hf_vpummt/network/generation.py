@@ -13,8 +13,10 @@ from torch import Tensor, nn
 from transformers import GenerationConfig, GenerationMixin, LogitsProcessorList, StoppingCriteriaList
 
 from ..text.directions import Codes, direction_ids
-from .rules import Guidance, NumberPush, RowLimits
+from .carrying import Carried, is_content
+from .rules import CarrySlots, Guidance, RowLimits
 from .search import Stepper, beam_search, greedy_search
+from .similarity import word_vectors
 
 _LATER_ARGUMENTS = list(inspect.signature(GenerationMixin.generate).parameters)[3:-1]
 _SOURCE_INPUTS = {"input_ids", "inputs_embeds", "encoder_outputs", "attention_mask", "src_lang_ids", "tgt_lang_ids"}
@@ -62,7 +64,8 @@ class VPUMMTGenerationMixin(GenerationMixin):
     ) -> Any:
         """`GenerationMixin.generate`, with dropout off even in training mode.
 
-        Unless a maximum length is given, each row may run to three times its source plus ten tokens.
+        Unless a maximum length is given, each row may run to three times its source plus ten tokens. The spans
+        that the tokenizer has marked, such as numbers and tags, come out exactly once in each sequence.
 
         Args:
             inputs: The source's `input_ids`.
@@ -76,6 +79,7 @@ class VPUMMTGenerationMixin(GenerationMixin):
         kwargs |= zip(_LATER_ARGUMENTS, args, strict=False)
         if inputs is not None:
             kwargs["input_ids"] = inputs
+        carried = _take_out_spans(kwargs)
         options = self._all_options(kwargs, generation_config)
         source = {name: options[name] for name in options.keys() & _SOURCE_INPUTS}
         rows = max((len(codes) for codes in (src_lang, tgt_lang) if not isinstance(codes, str | None)), default=1)
@@ -91,10 +95,21 @@ class VPUMMTGenerationMixin(GenerationMixin):
             kwargs |= self._guidance_options(options, encoded, lang_ids)
             if self._is_plain(options):
                 kwargs |= _fast_options(options)
+            slots = carried.slots() if carried else [[]] * len(lang_ids)
+            if any(slots) or self.config.slot_token_ids:
+                rule = CarrySlots(slots, self.config.slot_token_ids, self.config.eos_token_id, lang_ids.device)
+                kwargs["logits_processor"] = LogitsProcessorList([*(kwargs.get("logits_processor") or []), rule])
             if generation_config is not None:  # The library deprecates options beside one.
                 generation_config = copy.deepcopy(generation_config)
                 kwargs = generation_config.update(**kwargs)
-            return super().generate(generation_config=generation_config, **kwargs)
+            output = super().generate(generation_config=generation_config, **kwargs)
+        if carried is None:
+            return output
+        vectors = word_vectors(self.encoder.embeddings).vectors
+        if isinstance(output, Tensor):
+            return carried.put_back(output, vectors)
+        output.sequences = carried.put_back(output.sequences, vectors)
+        return output
 
     def searches_fast(self, keywords: dict[str, Any]) -> bool:
         """Whether `generate` would use the fast searches, which draw no random numbers and call no user code.
@@ -135,7 +150,7 @@ class VPUMMTGenerationMixin(GenerationMixin):
         return (
             isinstance(stored.eos_token_id, int)
             and 1 <= options.get("num_return_sequences", 1) <= options.get("num_beams", 1)
-            and all(type(rule) is NumberPush for rule in options.get("logits_processor", []))
+            and not options.get("logits_processor")
             and all(name in usual and options[name] == usual[name] for name in options.keys() - _FAST_OPTIONS)
         )
 
@@ -162,6 +177,16 @@ class VPUMMTGenerationMixin(GenerationMixin):
         guidance = Guidance(self, scale, self.encoder(ids, mask, src_lang_ids=encoded.src_lang_ids), lang_ids)
         rules = LogitsProcessorList([guidance, *options.get("logits_processor", [])])
         return {"logits_processor": rules, "guidance_scale": None}
+
+
+def _take_out_spans(kwargs: dict[str, Any]) -> Carried | None:
+    """Leave only slots in the source among `kwargs`."""
+    input_ids = kwargs.get("input_ids")
+    if input_ids is None or input_ids.ndim != 2 or not is_content(input_ids).any():
+        return None
+    carried = Carried(input_ids, kwargs.pop("attention_mask", None))
+    kwargs["input_ids"] = carried.input_ids
+    return carried
 
 
 def _chosen_options(config: GenerationConfig) -> dict[str, Any]:
@@ -196,6 +221,8 @@ def _fast_search(
         stepper = Stepper(
             model, model_kwargs["encoder_outputs"], model_kwargs["tgt_lang_ids"], limits, min_length, beams
         )
-        stepper.pushes = [rule for rule in logits_processor if isinstance(rule, NumberPush)]
+        for rule in logits_processor:
+            if isinstance(rule, CarrySlots):
+                stepper.carry(rule)
         sequences = greedy_search(stepper, input_ids) if beams == 1 else beam_search(stepper, input_ids, **settings)
     return sequences.clone()  # Tensors made in inference mode could not be trained on.

@@ -1,11 +1,16 @@
 """The translator's own logits processors and stopping criteria."""
 
+from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
+import torch
 from torch import Tensor
 from transformers import LogitsProcessor, StoppingCriteria
 
 from .encoder import VPUMMTEncoderOutput
+
+SLOT_BONUS, EARLY_END_COST = 0.0, 4.0  # in log-probability
 
 
 class RowLimits(StoppingCriteria):
@@ -50,30 +55,42 @@ class Guidance(LogitsProcessor):
         return guided.where(scores.isfinite(), scores)
 
 
-class NumberPush(LogitsProcessor):
-    """Makes a number likelier to start, but not to go on. The fast searches take it, as well as the stock ones.
+class CarrySlots(LogitsProcessor):
+    """Has each slot of a source written once. The fast searches take it, as well as the stock ones.
+
+    A slot that is owed is favoured, and so is going on. One that is not owed is ruled out.
 
     Args:
-        is_digit: [vocabulary].
-        push: What a digit's score gains.
+        slots: Each row's slots.
+        reserved: The tokens that are never anything but slots.
+        eos_id: The token that ends a sentence.
+        device: The model's.
     """
 
-    def __init__(self, is_digit: Tensor, push: float) -> None:
-        self.is_digit = is_digit
-        self.push = push
+    def __init__(self, slots: Sequence[list[int]], reserved: Sequence[int], eos_id: int, device: torch.device) -> None:
+        ids = sorted({*reserved, *chain.from_iterable(slots)})
+        self.tokens = torch.tensor([*ids, eos_id], device=device)
+        self.wanted = torch.tensor([[row.count(slot) for slot in ids] for row in slots], device=device)
+        self.is_slot = (self.wanted > 0) | torch.tensor([slot in reserved for slot in ids], device=device)
+        # The bonuses are taken off at the first step. A finished sequence then has its true score, whatever its length.
+        self.advance = SLOT_BONUS * self.wanted.sum(1)
 
     def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
-        return scores + self.bonus(input_ids[:, -1], slice(None))
+        bonus = self.bonus(input_ids.unflatten(0, (len(self.wanted), -1)), slice(None))
+        if input_ids.shape[1] == 1:
+            scores = scores - _for_each_beam(self.advance, input_ids)[:, None].to(scores.dtype)
+        return scores.index_add(1, self.tokens, bonus.flatten(0, 1).to(scores.dtype))
 
-    def bonus(self, last: Tensor, tokens: Tensor | slice) -> Tensor:
-        """What to add to the scores, [..., tokens].
+    def bonus(self, sequences: Tensor, rows: Tensor | slice) -> Tensor:
+        """What to add to the scores of `tokens`, [rows, beams, tokens].
 
         Args:
-            last: The last token of each sequence.
-            tokens: Those that have scores.
+            sequences: [rows, beams, length]: what has been written.
+            rows: Which of the batch's rows these are.
         """
-        is_digit = self.is_digit.to(last.device)
-        return (self.push * ~is_digit[last][..., None]) * is_digit[tokens].float()
+        is_owed = (sequences[:, :, None] == self.tokens[:-1, None]).sum(3) < self.wanted[rows, None]
+        slots = torch.where(is_owed, SLOT_BONUS, torch.where(self.is_slot[rows, None], -torch.inf, 0.0))
+        return torch.cat([slots, -EARLY_END_COST * is_owed.any(2, keepdim=True)], dim=2)
 
 
 def _for_each_beam(per_row: Tensor, sequences: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from torch.nn import functional as F
 
 from ..runtime.randomness import generator
 from .decoder import RowMoves
-from .rules import NumberPush
+from .rules import CarrySlots
 
 NEVER = -1e9
 BLOCK = 64  # scores whose maximum is taken at once
@@ -56,32 +56,44 @@ class Stepper:
         self.pad_id = model.generation_config.pad_token_id
         self.eos_index = int((self.tokens < self.eos_id).sum())
         self.bias: Tensor | None = None  # added to the logits of `tokens`
-        self.pushes: list[NumberPush] = []
+        self.slots: CarrySlots | None = None
+
+    def carry(self, slots: CarrySlots) -> None:
+        """Have the slots of the sources written.
+
+        Args:
+            slots: The rule, for all rows of the batch.
+        """
+        self.slots = slots
+        self.slot_places, self.writable_slots = (self.tokens[:, None] == slots.tokens).nonzero().T
 
     def step(
-        self, last: Tensor, count: int, ancestors: Tensor | None = None, scores: Tensor | None = None
+        self, sequences: Tensor, count: int, ancestors: Tensor | None = None, scores: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
         """The values and the places, [rows, count], of each row's best continuations among beams x `tokens`.
 
         Args:
-            last: [rows, beams]: the last tokens.
+            sequences: [rows, beams, length]: what has been written. Without slots, only the last tokens count.
             count: How many continuations.
             ancestors: As `Decoding.step` takes them.
             scores: [rows, beams]: log-probabilities so far. With these, values are totals; without, logits.
         """
+        last = sequences[:, :, -1]
         position = slice(self.position, self.position + 1)
         hidden = self.decoding.step(self.embeddings(self.embeddings.tokens(last), self.lang_ids, position), ancestors)
         self.position += 1
         rows, beams = last.shape
         size = max(1, CACHED_LOGITS // (beams * len(self.tokens))) if hidden.is_cpu else rows
-        parts = [self._best(last, hidden, slice(start, start + size), count, scores) for start in range(0, rows, size)]
+        parts = [
+            self._best(sequences, hidden, slice(start, start + size), count, scores) for start in range(0, rows, size)
+        ]
         if len(parts) == 1:
             return parts[0]
         values, places = zip(*parts, strict=True)
         return torch.cat(values), torch.cat(places)
 
     def _best(
-        self, last: Tensor, hidden: Tensor, rows: slice, count: int, scores: Tensor | None
+        self, sequences: Tensor, hidden: Tensor, rows: slice, count: int, scores: Tensor | None
     ) -> tuple[Tensor, Tensor]:
         if self.output_layer:
             logits = self.output_layer(hidden[rows]).float()
@@ -91,8 +103,11 @@ class Stepper:
             logits += self.bias
         if scores is not None:
             torch.log_softmax(logits, -1, out=logits).add_(scores[rows, :, None])
-        for push in self.pushes:
-            logits += push.bonus(last[rows], self.tokens)
+        if self.slots is not None:
+            bonus = self.slots.bonus(sequences[rows], self.rows[rows])
+            logits.index_add_(2, self.slot_places, bonus[..., self.writable_slots])
+            if self.position == 1:
+                logits -= self.slots.advance[self.rows[rows], None, None]
         if self.position <= self.min_length:
             logits[..., self.eos_index] = -torch.inf
         return _top(logits.flatten(1), count)
@@ -134,7 +149,8 @@ def greedy_search(stepper: Stepper, start: Tensor, temperature: float = 0.0) -> 
     state: list[Tensor] | None = [torch.ones_like(stepper.rows, dtype=torch.bool), start[:, 0]]
     while state:
         is_open, last = state
-        logits, choices = stepper.step(last[:, None], SAMPLED_FROM if temperature else 1)
+        written = last[:, None] if stepper.slots is None else output[stepper.rows, : stepper.position + 1]
+        logits, choices = stepper.step(written[:, None], SAMPLED_FROM if temperature else 1)
         if temperature:
             drawn = (logits / temperature).softmax(-1).multinomial(1, generator=generator.get())
             choices = choices.gather(1, drawn)
@@ -171,7 +187,7 @@ def beam_search(
         itself = torch.eye(scores.shape[1], dtype=torch.bool, device=device).expand(len(scores), -1, -1)
         ancestors = torch.cat([ancestors, itself], dim=2)
         # Twice as many as needed, since up to half of them may end.
-        scores, choices = stepper.step(sequences[:, :, stepper.position], 2 * num_beams, ancestors, scores)
+        scores, choices = stepper.step(sequences[:, :, : stepper.position + 1], 2 * num_beams, ancestors, scores)
         length = stepper.position
         parents = choices // len(stepper.tokens)
         tokens = stepper.tokens[choices % len(stepper.tokens)]

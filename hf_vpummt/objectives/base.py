@@ -81,7 +81,7 @@ class Objective:
         return Examples(ids, torch.full_like(rows, lang), ids, images, torch.ones(len(rows)), torch.zeros_like(rows))
 
     def examples(self, drawn: Tensor, lang: int) -> Examples:
-        """What `make` gives, with the recipe's noise and literals.
+        """What `make` gives, with the recipe's noise and slots.
 
         Args:
             drawn: Items of `pool`.
@@ -92,8 +92,8 @@ class Objective:
             return made
         if noise := self.settings.noise.get(self.name):
             made = replace(made, sources=add_noise(made.sources, noise.shuffle, noise.drop, noise.blank))
-        if self.data.literals and (made.source_langs != lang).all():
-            sources, targets = self.data.literals.insert(made.sources, made.targets, lang)
+        if self.data.slots and (made.source_langs != lang).all():
+            sources, targets = self.data.slots.insert(made.sources, made.targets, lang)
             made = replace(made, sources=sources, targets=targets)
         return made
 

@@ -14,8 +14,8 @@ from ..errors import InputError
 from ..lexicon.induction import Lexicon, induce_lexicon
 from ..tokenization_vpummt import VPUMMTTokenizer
 from ..vision.features import Picture, stack_pictures
-from .literals import Literals
 from .noise import blur
+from .slots import Slots
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ class TrainingData:
         usable: The rows of `sentences` that may be learned from.
         counts: [languages, vocabulary]: how often each token occurs.
         mean_lengths: A caption's mean number of tokens.
-        literals: Puts numbers and names into translated pairs, once an objective has provided it.
+        slots: Puts slots into translated pairs, once an objective has provided it.
     """
 
     def __init__(
@@ -43,10 +43,13 @@ class TrainingData:
         self.corpora = corpora
         self.tokenizer = tokenizer
         self.store = corpora.store if config.uses_pictures else None
-        self.sentences = [Sentences(tokenizer.encode_all(side.texts), side.images) for side in corpora.train]
+        self.sentences = [
+            Sentences(tokenizer.encode_all(side.texts, code), side.images)
+            for code, side in zip(corpora.languages, corpora.train, strict=True)
+        ]
         self.counts = torch.stack([side.token_counts(config.vocab_size) for side in self.sentences])
         self.mean_lengths = [float(side.lengths.float().mean()) for side in self.sentences]
-        self.literals: Literals | None = None
+        self.slots: Slots | None = None
         self._is_allowed = []
         for lang, captions in enumerate(corpora.train):
             is_held_out = torch.tensor([text in held_out for text in captions.texts])

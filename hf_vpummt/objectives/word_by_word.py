@@ -9,7 +9,7 @@ from torch.nn.functional import normalize
 
 from ..data.batching import Examples
 from .base import Objective
-from .literals import Literals
+from .slots import Slots
 from .word_table import WordTable
 
 
@@ -29,8 +29,7 @@ class WordByWord(Objective):
         ]
         if rate := self.settings.literal_rate:
             limit = self.model.config.max_position_embeddings
-            data.literals = Literals(data.tokenizer, data.corpora.analyses, self.tables, rate, limit)
-            self.model.encoder.embeddings.vocabularies[:, data.literals.tokens] = True
+            data.slots = Slots(data.tokenizer, self.tables, data.counts, rate, limit)
 
     def initialise(self) -> None:
         share_embeddings(self.model.get_input_embeddings().weight.data[: len(self.data.tokenizer)], self.tables)

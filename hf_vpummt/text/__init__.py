@@ -1,1 +1,1 @@
-"""One reading of text: cleaning, words, stems, sentences, language codes and token ids."""
+"""One reading of text: cleaning, case, words, stems, sentences, spans, language codes and token ids."""

@@ -13,7 +13,11 @@ _COUNTRY_CODES = {"uy": "ug", "jp": "ja", "cn": "zh", "kr": "ko", "cz": "cs", "g
 
 
 def parse_language(code: str) -> tuple[str, str]:
-    """The shortest ISO 639 code and the usual script: "uig" gives ("ug", "Arab"), "ug-Latn" gives ("ug", "Latn")."""
+    """The shortest ISO 639 code and the usual script: "uig" gives ("ug", "Arab"), "ug-Latn" gives ("ug", "Latn").
+
+    Args:
+        code: A language tag.
+    """
     if not langcodes.tag_is_valid(code) or not langcodes.get(code).language:
         pairs = map("".join, product(ascii_lowercase, repeat=2))
         valid = ", ".join(pair for pair in pairs if langcodes.tag_is_valid(pair))
@@ -27,6 +31,10 @@ def parse_language(code: str) -> tuple[str, str]:
 
 
 def text_direction(text: str) -> str:
-    """By most letters. A browser's `auto` goes by the first, and so turns round a sentence that opens with a name."""
+    """By most letters. A browser's `auto` goes by the first, and so turns round a sentence that opens with a name.
+
+    Args:
+        text: Any text.
+    """
     kinds = list(map(bidirectional, text))
     return "rtl" if kinds.count("R") + kinds.count("AL") > kinds.count("L") else "ltr"

@@ -73,4 +73,6 @@ def _learn_tokenizer(corpora: RunCorpora, vocab_size: int) -> VPUMMTTokenizer:
 
 
 def _processor(tokenizer: VPUMMTTokenizer, config: VPUMMTConfig) -> VPUMMTProcessor:
+    """A new model's processor. The model's search must know its slots."""
+    config.slot_token_ids = tokenizer.slot_token_ids
     return VPUMMTProcessor(tokenizer, config.languages, config.picture_features or [])

@@ -12,7 +12,7 @@ from ..data.readers.encodings import Encoding
 from ..data.reading import CorpusReader, Parallel
 from ..errors import InputError
 from ..objectives.training_data import TrainingData
-from ..text.analysis import Analysis
+from ..text.corpus_reading import ReadCorpus
 from ..tokenization_vpummt import VPUMMTTokenizer
 from ..vision.features import FeatureSpec, Picture, check_specs
 from ..vision.pictures import PictureFolder
@@ -106,11 +106,14 @@ class RunCorpora:
         """What the pictures of all parts are like."""
         return next((corpora.store.specs for corpora in self.parts if corpora.store), [])
 
-    def analyses(self) -> list[Analysis]:
+    def analyses(self) -> list[ReadCorpus]:
         """Each language's words, over all parts."""
         if len(self.parts) == 1:
             return self.main.analyses
-        return [Analysis([text for part in self.parts for text in part.train[lang].texts]) for lang in (0, 1)]
+        return [
+            ReadCorpus([text for part in self.parts for text in part.train[lang].texts], code)
+            for lang, code in enumerate(self.languages)
+        ]
 
     def tokenise(self, tokenizer: VPUMMTTokenizer, config: VPUMMTConfig) -> list[TrainingData]:
         """Each part as objectives read it.

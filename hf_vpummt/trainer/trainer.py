@@ -40,6 +40,7 @@ from ..network.generation import evaluating
 from ..objectives import OBJECTIVES
 from ..processing_vpummt import VPUMMTProcessor
 from ..runtime.devices import keep_freed_memory
+from ..translation.calibration import calibrate
 from ..translation.translator import Translator
 from ..vision.backbones import feature_specs
 from ..vision.features import check_specs
@@ -549,6 +550,8 @@ class VPUMMTTrainer(Trainer):
         summary |= {"steps": self.state.global_step, "minutes": round(self.run.schedule.position.seconds / 60, 1)}
         summary |= {"seed": args.seed, "recipe": self.recipe.model_dump(), "ancestors": self._ancestors}
         self.model.eval().config.training_summary = summary
+        held_out = [captions.texts for captions in self.corpora.main.held_out]
+        self.model.config.doubt_thresholds = calibrate(self._validation().translator, held_out)
         self.save_model()
         if args.should_save:
             record_origin(self.model, self.folder.path)

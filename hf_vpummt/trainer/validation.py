@@ -73,7 +73,9 @@ class Validation:
         """
         pictures = self.corpora.find_pictures(captions.images)
         source = self.corpora.languages[lang]
-        found = self.translator.translate(captions.texts, source, images=pictures, **self.options)
+        found = self.translator.translate(
+            captions.texts, source, images=pictures, check_languages=False, **self.options
+        )
         return [translation.text for translation in found]
 
     def token_ids(self) -> tuple[np.ndarray, np.ndarray | None]:

@@ -48,7 +48,7 @@ class Inference:
         """
 
         def generate(rows: Tensor) -> list[list[int]]:
-            return self.model.generate(**self.inputs(rows), **options)[:, 1:].tolist()
+            return self.model.generate(**self.inputs(rows), check_languages=False, **options)[:, 1:].tolist()
 
         batches = self._batches(cost=options.get("num_beams") or self.model.generation_config.num_beams or 1)
         is_plain = self.model.searches_fast(options)

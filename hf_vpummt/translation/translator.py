@@ -1,48 +1,57 @@
 """Translate any amount of text. The command, the pipeline, the page and evaluation all come here."""
 
 import logging
-import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
-from itertools import repeat
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, partial
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import regex
 import torch
-from torch import Tensor
-from transformers import LogitsProcessorList
 
 from ..data.batching import Sentences
 from ..errors import InputError
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
 from ..network.quantization import uses_int8
-from ..network.search import NumberPush
 from ..processing_vpummt import VPUMMTProcessor
-from ..text.cleaning import clean_text
-from ..text.directions import Codes, direction_ids
-from ..text.sentences import join_sentences, split_sentences, split_until
-from ..vision.features import Picture
+from ..text.directions import Codes, direction_ids, other_language
+from ..text.sentences import join_sentences
 from .batches import Inference
-from .copying import count_numbers, mend_copies
-from .loading import check_model, load_for_translating  # noqa: F401
+from .loading import load_for_translating
+from .segments import Segment, SegmentTranslator
 from .streaming import CHUNK_LINES, Request, in_chunks, read_requests
 
 logger = logging.getLogger(__name__)
 
 DETECTED_FROM = 200  # characters of a text
-LONGEST_SENTENCE = 64  # tokens
-DOUBTFUL = 0.03
-NUMBER_PUSHES, SECOND_BEAMS = (2.0, 4.0), 6  # for the searches after a lost number
+
+_LINE_BREAK = regex.compile(r"(\r\n|\r|\n)")
+
+Direction = tuple[int, int]  # the indices of the source and target languages
 
 
 class Translation(NamedTuple):
+    """A text in the other language, and how far to trust it."""
+
     text: str
-    confidence: float | None = None  # from 0 to 1
+    confidence: float | None = None  # from 0 to 1, if it was asked for
+    is_doubtful: bool = False
+    missing: Sequence[str] = ()  # the source's words that the text does not render
+    unknown: Sequence[str] = ()  # the source's words that the model never learned
+    unseen_script: str | None = None  # such as "Cyrillic", if the source has one that the model never saw
 
     @property
-    def is_doubtful(self) -> bool:
-        return self.confidence is not None and self.confidence < DOUBTFUL
+    def remarks(self) -> str:
+        """What is missing, unknown or unseen, in one line for a reader."""
+        missing = [word for word in self.missing if word not in self.unknown]
+        remarks = [
+            f"the model never saw {self.unseen_script} script" if self.unseen_script else "",
+            f"missing: {', '.join(missing)}" if missing else "",
+            f"unknown: {', '.join(self.unknown)}" if self.unknown else "",
+        ]
+        return "; ".join(filter(None, remarks))
 
 
 class Look(NamedTuple):
@@ -54,17 +63,39 @@ class Look(NamedTuple):
     boxes: list[list[float]]  # [regions, 4]
 
 
+class _Job(NamedTuple):
+    """What holds for all texts of one call."""
+
+    translator_for: Callable[[Direction], SegmentTranslator]
+    confidence: bool
+    check_languages: bool
+    options: dict[str, Any]
+
+
 class Translator:
+    """Splits texts into sentences, batches those by length, and checks what comes out.
+
+    Args:
+        model: A trained model, on its device.
+        processor: Its processor, whose backbone moves to that device.
+    """
+
     def __init__(self, model: VPUMMTForConditionalGeneration, processor: VPUMMTProcessor) -> None:
         self.model = model.eval()
-        self.processor = processor
+        self.processor = processor.to(model.device)
         self.tokenizer = processor.tokenizer
 
     @classmethod
     def from_pretrained(
         cls, path: str | Path, device: str | torch.device | None = None, dtype: Any = None
     ) -> "Translator":
-        """By default, on the best device and in the precision that is fastest there. `dtype` may be "int8"."""
+        """Open a model.
+
+        Args:
+            path: The folder or Hub id of a model, or of a PEFT adapter for one.
+            device: By default, the best that there is.
+            dtype: A floating-point type or "int8". By default, the fastest on the device.
+        """
         return cls(*load_for_translating(path, device, dtype))
 
     @property
@@ -82,24 +113,36 @@ class Translator:
         images: Iterable[Any] | None = None,
         confidence: bool = False,
         chunk_lines: int | Iterable[int] = CHUNK_LINES,
+        glossary: Mapping[str, str] | None = None,
+        check_languages: bool = True,
         **generate_kwargs: Any,
     ) -> Iterator[Translation]:
-        """One translation for each text, in order, blank for blank. `images` are as the processor takes them.
+        """One translation for each text, in order, blank for blank.
 
-        The confidence is how well the translation explains its source: the source's mean probability for each
-        token, when translated back without the picture. It is low where words are unknown, dropped or invented.
+        Args:
+            texts: A string, or any iterable of them. Line breaks inside a text are kept.
+            src_lang, tgt_lang: A code, or one for each text. With neither, each text's own words decide.
+            images: For each text, a picture as the processor takes it, or None.
+            confidence: Also score how well each translation explains its source: the source's mean probability for
+                a token, when translated back without the picture. A low one makes a text doubtful too.
+            chunk_lines: How many texts are read at a time, or that number for each chunk in turn.
+            glossary: The translation of each word or phrase that has a fixed one.
+            check_languages: Warn if a text is clearly not in the source language that was named.
+            generate_kwargs: Options of `model.generate`.
         """
         texts = [texts] if isinstance(texts, str) else texts
         if isinstance(src_lang, str | None) and isinstance(tgt_lang, str | None):
-            directions: Iterable = repeat(*self._named_directions(src_lang, tgt_lang, 1))
+            directions: Iterable[Direction | None] = repeat(self._named_directions(src_lang, tgt_lang, 1)[0])
         else:
             texts = list(texts)
             directions = self._named_directions(src_lang, tgt_lang, len(texts))
         options = {name: value for name, value in generate_kwargs.items() if value is not None}
         if options.get("num_return_sequences", 1) != 1 or options.get("return_dict_in_generate"):
             raise InputError("A line has one translation, as text. For more, call model.generate.")
+        translator_for = cache(partial(SegmentTranslator, self.model, self.tokenizer, glossary=glossary))
+        job = _Job(translator_for, confidence, check_languages, options)
         chunks = in_chunks(read_requests(texts, images, directions), chunk_lines)
-        return (found for chunk in chunks for found in self._translate_mixed(chunk, confidence, options))
+        return (found for chunk in chunks for found in self._translate_chunk(chunk, job))
 
     def log_likelihood(
         self,
@@ -109,141 +152,130 @@ class Translator:
         tgt_lang: str | None = None,
         images: Sequence[Any] | None = None,
     ) -> list[float]:
-        """Each target's mean log-probability for a token."""
-        source_ids, target_ids = map(self.tokenizer.encode_all, (sources, targets))
-        pictures = self.processor.encode_pictures(images or [None] * len(sources))
+        """Each target's mean log-probability for a token.
+
+        Args:
+            sources: Sentences in one language.
+            targets: A translation of each.
+            src_lang, tgt_lang: Their codes. With neither, the first sources decide.
+            images: For each source, a picture or None.
+        """
         direction = self._direction(" ".join(sources[:10]), src_lang, tgt_lang)
+        languages = self.model.config.languages
+        source_ids = self.tokenizer.encode_all(sources, languages[direction[0]])
+        target_ids = self.tokenizer.encode_all(targets, languages[direction[1]])
+        pictures = self.processor.encode_pictures(images or [None] * len(sources))
         return Inference(self.model, source_ids, pictures, direction).log_likelihoods(target_ids)
 
     @torch.no_grad()
-    def look(self, text: str, src_lang: str, image: Any) -> Look | None:
-        """None without a picture or a gate."""
+    def look(self, text: str, src_lang: str | None, image: Any) -> Look | None:
+        """Where the model looks. None without a picture or a gate.
+
+        Args:
+            text: A sentence.
+            src_lang: Its language's code, or None to go by its words.
+            image: Its picture.
+        """
         (picture,) = self.processor.encode_pictures([image])
         if picture is None or self.model.encoder.gate is None:
             return None
-        ids = self.tokenizer.encode_all([text])[0][: self.model.config.max_position_embeddings]
-        inputs = Inference(self.model, [ids], [picture], self._direction(text, src_lang)).inputs(torch.tensor([0]))
-        del inputs["tgt_lang_ids"]
-        encoded, words = self.model.encoder(**inputs), self.tokenizer.convert_ids_to_tokens(ids[:-1])
+        direction = self._direction(text, src_lang)
+        (ids,) = self.tokenizer.encode_all([text], self.model.config.languages[direction[0]])
+        ids = ids[: self.model.config.max_position_embeddings]
+        encoded, _ = self.model.encode(**Inference(self.model, [ids], [picture], direction).inputs(torch.tensor([0])))
+        words = self.tokenizer.convert_ids_to_tokens(ids[:-1])
         gate, attention = (values[0, : len(words)].tolist() for values in (encoded.gate, encoded.picture_attention))
         return Look(words, gate, attention, picture.boxes.tolist())
 
-    def _translate_mixed(self, chunk: Sequence[Request], confidence: bool, options: dict) -> list[Translation]:
+    @torch.inference_mode()
+    def _translate_chunk(self, chunk: Sequence[Request], job: _Job) -> list[Translation]:
+        detected = iter(self._detect([request.text for request in chunk if request.direction is None]))
+        pictures = self.processor.encode_pictures([request.image for request in chunk])
         by_direction = defaultdict(list)
-        for request, direction in zip(chunk, self._directions(chunk), strict=True):
-            by_direction[direction].append(request)
-        found = {}
+        for request, picture in zip(chunk, pictures, strict=True):
+            by_direction[request.direction or next(detected)].append(request._replace(image=picture))
+        found: dict[int, Translation] = {}
         for direction, requests in by_direction.items():
-            lines = [(request.text, request.image) for request in requests]
-            translations = self._translate_chunk(lines, direction, confidence, options)
-            found.update(zip((request.number for request in requests), translations, strict=True))
+            found |= self._translate_requests(requests, job.translator_for(direction), job)
         return [found[request.number] for request in chunk]
 
-    @torch.inference_mode()
-    def _translate_chunk(
-        self, chunk: list[tuple[str, Any]], direction: tuple[int, int], confidence: bool, options: dict[str, Any]
-    ) -> list[Translation]:
-        ids, owners = self._split([text for text, _ in chunk], self.model.config.languages[direction[0]])
-        by_line = self.processor.encode_pictures([image for _, image in chunk])
-        pictures = [by_line[line] for line in owners]
-        outputs = Inference(self.model, ids, pictures, direction).generate(options)
-        self._recover_numbers(ids, outputs, pictures, direction, options)
+    def _translate_requests(
+        self, requests: list[Request], translator: SegmentTranslator, job: _Job
+    ) -> dict[int, Translation]:
+        """Requests in one direction, by their numbers."""
+        lines = {
+            request.number: [
+                list(translator.split(line, request.image)) for line in _LINE_BREAK.split(request.text)[::2]
+            ]
+            for request in requests
+        }
+        numbers, segments = [], []
+        for number, own in lines.items():
+            with_words = [segment for segment in chain(*own) if segment.words]
+            segments += with_words
+            numbers += [number] * len(with_words)
+        if segments:
+            translator.encode(segments)
+            if job.check_languages and any(request.direction for request in requests):
+                self._warn_of_other_language(segments, numbers, translator.direction[0])
+            translator.search(segments, job.options)
+            translator.judge(segments, job.confidence)
+        return {
+            request.number: _translation(request.text, lines[request.number], translator, job.confidence)
+            for request in requests
+        }
 
-        texts: list[list[str]] = [[] for _ in chunk]
-        for line, text in zip(owners, self._decode(outputs), strict=True):
-            texts[line].append(clean_text(text))
-        confidences: list[float | None] = [1.0 if confidence else None] * len(chunk)
-        if confidence and ids:
-            means = Inference(self.model, outputs, [None] * len(ids), direction[::-1]).log_likelihoods(ids)
-            for line, mean in zip(owners, means, strict=True):
-                confidences[line] = min(confidences[line] or 0.0, math.exp(mean))  # that of its worst part
-        mended = (
-            mend_copies(line, join_sentences(parts), self._is_unknown)
-            for (line, _), parts in zip(chunk, texts, strict=True)
-        )
-        return list(map(Translation, mended, confidences))
+    def _direction(self, text: str, src_lang: str | None, tgt_lang: str | None = None) -> Direction:
+        return self._named_directions(src_lang, tgt_lang, 1)[0] or self._detect([text])[0]
 
-    def _recover_numbers(
-        self,
-        ids: list[list[int]],
-        outputs: list[list[int]],
-        pictures: Sequence[Picture | None],
-        direction: tuple[int, int],
-        options: dict[str, Any],
-    ) -> None:
-        """Where an output has lost a number, search again with a push on digits, for one that has them all."""
-        wanted = self._count_numbers(ids)
-        rows = [row for row, count in enumerate(wanted) if count and self._count_numbers([outputs[row]])[0] < count]
-        options = options | {"num_beams": SECOND_BEAMS}
-        for push in NUMBER_PUSHES:
-            if not rows:
-                return
-            rules = LogitsProcessorList([*options.get("logits_processor", []), NumberPush(self._is_digit, push)])
-            again = Inference(self.model, [ids[row] for row in rows], [pictures[row] for row in rows], direction)
-            for row, output in zip(rows.copy(), again.generate(options | {"logits_processor": rules}), strict=True):
-                if self._count_numbers([output]) == [wanted[row]]:
-                    outputs[row] = output
-                    rows.remove(row)
-
-    def _count_numbers(self, rows: list[list[int]]) -> list[int]:
-        return list(map(count_numbers, self._decode(rows)))
-
-    @cached_property
-    def _is_digit(self) -> Tensor:
-        pieces = self.tokenizer.convert_ids_to_tokens(range(len(self.tokenizer)))
-        return torch.tensor([piece.strip().isdecimal() for piece in pieces])
-
-    def _decode(self, rows: list[list[int]]) -> list[str]:
-        return self.tokenizer.backend_tokenizer.decode_batch(rows)
-
-    def _is_unknown(self, word: str) -> bool:
-        """Whether the tokenizer has to spell it out, in three pieces or more."""
-        return len(self.tokenizer.encode_all([word])[0]) > 3
-
-    def _split(self, lines: list[str], language: str) -> tuple[list[list[int]], list[int]]:
-        """The token ids of each sentence, and the line that it is from."""
-        sentences = [
-            (index, part) for index, line in enumerate(lines) for part in split_sentences(clean_text(line), language)
-        ]
-        longest = min(LONGEST_SENTENCE, self.model.config.max_position_embeddings // 2)
-        encode, ids, owners = self.tokenizer.encode_all, [], []
-        for (line, sentence), tokens in zip(sentences, encode([sentence for _, sentence in sentences]), strict=True):
-            parts = [tokens]
-            if len(tokens) > longest:
-                parts = encode(list(split_until(lambda part: len(encode([part])[0]) <= longest, sentence)))
-            ids += parts
-            owners += [line] * len(parts)
-        return ids, owners
-
-    def _direction(self, text: str, src_lang: str | None, tgt_lang: str | None = None) -> tuple[int, int]:
-        (named,) = self._named_directions(src_lang, tgt_lang, 1)
-        return named or self._directions([Request(1, text, None, None)])[0]
-
-    def _named_directions(self, src_lang: Codes, tgt_lang: Codes, count: int) -> list[tuple[int, int] | None]:
-        if src_lang is None and tgt_lang is None:
-            return [None] * count
+    def _named_directions(self, src_lang: Codes, tgt_lang: Codes, count: int) -> list[Direction | None]:
         languages = self.model.config.languages
-        directions = list(zip(*direction_ids(languages, src_lang, tgt_lang, count).values(), strict=True))
+        named = direction_ids(languages, src_lang, tgt_lang, count)
+        if not named:
+            return [None] * count
+        directions = list(zip(named["src_lang_ids"], named["tgt_lang_ids"], strict=True))
         for source, target in directions:
             if source == target:
                 raise InputError(f"Both languages are {languages[source]}. Choose from: {', '.join(languages)}.")
         return list(directions)
 
-    def _directions(self, chunk: Sequence[Request]) -> list[tuple[int, int]]:
-        """The direction that is named or, failing that, the one that the text shows."""
-        languages = self.model.config.languages
-        openings = Sentences(self.tokenizer.encode_all([request.text[:DETECTED_FROM] for request in chunk]))
-        ids = openings.padded(torch.arange(len(chunk))).to(self.model.device)
-        detected = self.model.detect_languages(ids).tolist()
-        directions = [
-            request.direction or (source, int(source == 0)) for request, source in zip(chunk, detected, strict=True)
-        ]
-        named = torch.tensor([source for source, _ in directions], device=ids.device)
-        if wrong := self.model.contradicts_languages(ids, named).nonzero()[:, 0].tolist():
-            first = wrong[0]
-            others = f" and {len(wrong) - 1:,} more seem" if wrong[1:] else " seems"
+    def _detect(self, texts: Sequence[str]) -> list[Direction]:
+        if not texts:
+            return []
+        ids = self._padded(self.tokenizer.encode_all([text[:DETECTED_FROM] for text in texts]))
+        return [(source, other_language(source)) for source in self.model.detect_languages(ids).tolist()]
+
+    def _warn_of_other_language(self, segments: list[Segment], numbers: list[int], source: int) -> None:
+        ids = self._padded([segment.ids[:DETECTED_FROM] for segment in segments])
+        rows = self.model.contradicts_languages(ids, torch.full_like(ids[:, 0], source)).nonzero()[:, 0].tolist()
+        for row in rows:
+            segments[row].is_other_language = True
+        if rows:
+            first, *others = dict.fromkeys(numbers[row] for row in rows)
+            languages = self.model.config.languages
+            subject = f"Line {first:,} and {len(others):,} more seem" if others else f"Line {first:,} seems"
             logger.warning(
-                f"Line {chunk[first].number:,}{others} to be in {languages[detected[first]]}, not in "
-                f"{languages[directions[first][0]]}. Name the other direction, or none."
+                f"{subject} to be in {languages[other_language(source)]}, not in {languages[source]}. "
+                "Name the other direction, or none."
             )
-        return directions
+
+    def _padded(self, rows: list[list[int]]) -> torch.Tensor:
+        return Sentences(rows).padded(torch.arange(len(rows))).to(self.model.device)
+
+
+def _translation(
+    source: str, lines: list[list[Segment]], translator: SegmentTranslator, has_confidence: bool
+) -> Translation:
+    """A text is as sure as its worst segment."""
+    parts = _LINE_BREAK.split(source)
+    parts[::2] = [join_sentences([translator.write(segment) for segment in line]) for line in lines]
+    segments = list(chain(*lines))
+    unknown = [word for segment in segments for word in segment.unknown]
+    return Translation(
+        text="".join(parts),
+        confidence=min((segment.confidence for segment in segments), default=1.0) if has_confidence else None,
+        is_doubtful=any(map(translator.is_doubtful, segments)),
+        missing=list(dict.fromkeys(word.typed for segment in segments for word in translator.missing(segment))),
+        unknown=list(dict.fromkeys(word.typed for word in unknown)),
+        unseen_script=translator.tokenizer.readings.unseen_script(word.typed for word in unknown if word.is_foreign),
+    )

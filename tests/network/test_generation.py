@@ -4,7 +4,6 @@ from transformers import SuppressTokensLogitsProcessor
 
 from hf_vpummt import InputError, VPUMMTConfig, VPUMMTForConditionalGeneration, VPUMMTForPreTraining
 from hf_vpummt.network import search
-from hf_vpummt.network.rules import NumberPush
 from hf_vpummt.network.search import _top
 
 pytestmark = pytest.mark.filterwarnings("ignore:The source of row")  # Random ids are in no language.
@@ -37,8 +36,6 @@ def test_fast_cached_uncached_and_single_rows_agree(talker, inputs, settings, be
         {"num_beams": 4, "length_penalty": 2.0, "max_new_tokens": 12},
         {"num_beams": 4, "length_penalty": 0.0, "min_length": 4},
         {"num_beams": 4, "num_return_sequences": 3, "max_new_tokens": 8},
-        {"logits_processor": [NumberPush(torch.arange(40) > 30, 3.0)]},
-        {"num_beams": 4, "logits_processor": [NumberPush(torch.arange(40) > 30, 3.0)]},
         {"logits_processor": [SuppressTokensLogitsProcessor(range(15, 35))]},
     ],
     ids=" ".join,
@@ -60,14 +57,12 @@ def test_logits_in_blocks_of_rows_give_the_stock_result(talker, inputs, monkeypa
 
 
 @pytest.mark.parametrize("beams", [1, 3])
-def test_a_push_starts_numbers_and_does_not_prolong_them(talker, inputs, beams):
-    is_digit, inputs = torch.arange(40) > 30, inputs | {"tgt_lang_ids": torch.ones(12, dtype=torch.long)}
-    model = talker()
-    model.encoder.embeddings.output_bias.data[:, is_digit] = -50
-    ids = model.generate(
-        **inputs, num_beams=beams, min_new_tokens=5, max_new_tokens=5, logits_processor=[NumberPush(is_digit, 100.0)]
-    )
-    assert is_digit[ids[:, 1:]].tolist() == [[True, False, True, False, True]] * 12
+def test_both_searches_rule_out_slots_that_the_source_lacks(talker, inputs, beams):
+    model = talker(slot_token_ids=list(range(25, 40)))
+    model.generation_config.num_beams = beams
+    stock = model.generate(**inputs, return_dict_in_generate=True).sequences
+    assert unpadded(model.generate(**inputs)) == unpadded(stock)
+    assert stock.max() < 25
 
 
 def test_more_sequences_than_beams_are_refused(talker, inputs):

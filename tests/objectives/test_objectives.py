@@ -96,13 +96,13 @@ def test_balancing_brings_a_greedy_chooser_to_the_real_rates():
     assert (generated.flatten().bincount()[5:] / 2000).tolist() == pytest.approx([0.6, 0.3, 0.1], abs=0.04)
 
 
-def test_a_made_up_number_joins_both_sides_of_a_pair(world, tmp_path):
+def test_the_same_slots_join_both_sides_of_a_pair(world, tmp_path):
     trainer = world.trainer(tmp_path, recipe={"base": "demo", "literal_rate": 0.5, "noise": {"word_by_word": {}}})
     model, tokenizer = trainer.model, trainer.processing_class.tokenizer
     (data,) = trainer.corpora.tokenise(tokenizer, model.config)
     made = WordByWord("word_by_word", model, data, trainer.recipe).examples(torch.arange(400), 0)
     pair = made.sources, made.targets
-    first, second = ([re.findall(r"\d+", text) for text in tokenizer.batch_decode(ids)] for ids in pair)
+    first, second = ([sorted(re.findall(r"<[#@]\d>", text)) for text in tokenizer.batch_decode(ids)] for ids in pair)
     assert first == second
     assert sum(map(bool, first)) == pytest.approx(200, abs=40)
 

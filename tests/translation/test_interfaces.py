@@ -22,11 +22,6 @@ ENGLISH, UYGHUR = "Two children are playing in the snow.", "بىر ئىت چىم
 
 
 @pytest.fixture(scope="module")
-def translator():
-    return Translator.from_pretrained(SHIPPED, "cpu", "float32")
-
-
-@pytest.fixture(scope="module")
 def translate():
     return pipeline("multimodal-translation", str(SHIPPED), device="cpu")
 

@@ -1,0 +1,34 @@
+"""Which script a character belongs to."""
+
+import unicodedata
+from functools import cache
+
+import icu
+import regex
+
+from .words import _UNSPACED
+
+UNSPACED = _UNSPACED
+SPACED_LETTER = regex.compile(rf"(?![{UNSPACED}])[\p{{L}}\p{{M}}]")  # A piece that starts with one goes on with a word.
+COMMON = "Zyyy"  # the script of punctuation
+
+
+@cache
+def script_of(character: str) -> str:
+    """The ISO 15924 code of a letter's script, such as "Cyrl".
+
+    Args:
+        character: One character.
+    """
+    if unicodedata.category(character)[0] not in "LM":
+        return COMMON
+    return icu.Script.getScript(ord(character)).getShortName()
+
+
+def script_name(character: str) -> str:
+    """The English name of a character's script, such as "Cyrillic".
+
+    Args:
+        character: One character.
+    """
+    return icu.Script.getScript(ord(character)).getName().replace("_", " ")

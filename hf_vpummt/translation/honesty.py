@@ -1,0 +1,112 @@
+"""Which words of a source its translation renders, by the model's own table of words."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from ..data.batching import Sentences
+from ..network.similarity import WordVectors
+from ..text.reading import Reading, Word
+from ..text.scripts import SPACED_LETTER
+from ..text.token_ids import FIRST_ORDINARY
+
+# A word's support is its best cosine with an output token. More is asked of a word that has a close translation, and
+# of a rare one, whose nearest token is often wrong.
+CLOSENESS_WEIGHT, COUNT_WEIGHT = 0.6, 0.095
+LEAST_SURPRISAL, MOST_SURPRISAL = 2.0, 8.0  # in nats: that of a function word, and of an unknown one
+SHORT_WORD, RARE_SURPRISAL = range(2, 4), 8.5  # letters and nats
+ROWS_AT_A_TIME = 256
+
+
+class Thresholds(NamedTuple):
+    """The defaults serve models that have not been calibrated, such as those of format 1."""
+
+    support: float = 0.46  # Below it, a word is missing.
+    lost_share: float = 0.33  # Above this share of its information in lost words, a sentence is doubtful.
+    confidence: float = 0.03  # Below it too.
+
+
+class WordCheck:
+    """Checks translations in one direction.
+
+    Args:
+        table: The model's word vectors.
+        vocabulary: Each piece's id.
+        reading: That of the source language.
+        target: The index of the target language.
+    """
+
+    def __init__(self, table: WordVectors, vocabulary: Mapping[str, int], reading: Reading, target: int) -> None:
+        self.vectors = table.vectors
+        self.candidates = table.vectors[table.belongs[target]]
+        self.vocabulary = vocabulary
+        self.counts = reading.counts
+        self.total = sum(reading.counts.values())
+        self._closeness = torch.full([len(self.vectors)], torch.nan)  # filled as words are met
+
+    @torch.autocast("cpu", enabled=False)
+    def supports(self, sentences: Sequence[Sequence[Word]], outputs: Sequence[Sequence[int]]) -> list[list[float]]:
+        """How well each word is rendered.
+
+        Args:
+            sentences: Each source's words.
+            outputs: Each translation's tokens.
+        """
+        stems = Sentences([[self.vocabulary.get(word.stem, 0) for word in words] for words in sentences])
+        written = Sentences(outputs)
+        self._measure_closeness(stems.tokens)
+        supports: list[list[float]] = []
+        for rows in torch.arange(len(sentences)).split(ROWS_AT_A_TIME):
+            ids = stems.padded(rows)
+            cosines = self._cosines(ids, written.padded(rows)).amax(2)
+            supports += (cosines - CLOSENESS_WEIGHT * self._closeness[ids]).tolist()
+        return [
+            [value + COUNT_WEIGHT * math.log1p(self._count(word)) for word, value in zip(words, row, strict=False)]
+            for words, row in zip(sentences, supports, strict=True)
+        ]
+
+    def information(self, word: Word) -> float:
+        """How much a word says, in nats. Function words say next to nothing.
+
+        Args:
+            word: One of a source.
+        """
+        return min(max(self._surprisal(word), LEAST_SURPRISAL), MOST_SURPRISAL) - LEAST_SURPRISAL
+
+    def is_grammar(self, word: Word) -> bool:
+        """Whether a word is likely a negation or the like, whose loss changes a whole sentence.
+
+        The shortest words of a language are its commonest. One that is rare in captions is grammar that they lack.
+
+        Args:
+            word: One of a source.
+        """
+        is_short = len(word.typed) in SHORT_WORD and SPACED_LETTER.match(word.typed)
+        return bool(is_short) and self._surprisal(word) > RARE_SURPRISAL
+
+    def nearest(self, word: Word, output: Sequence[int]) -> int:
+        """The place of the output token that renders a word best.
+
+        Args:
+            word: One of the source.
+            output: The translation's tokens.
+        """
+        return int(self._cosines(torch.tensor([[self.vocabulary.get(word.stem, 0)]]), torch.tensor([output])).argmax())
+
+    def _surprisal(self, word: Word) -> float:
+        return math.log(self.total / (self._count(word) + 1))
+
+    def _count(self, word: Word) -> float:
+        return self.counts.get(word.stem, 0) if word.is_known else 0
+
+    def _cosines(self, stems: Tensor, outputs: Tensor) -> Tensor:
+        cosines = self.vectors[stems] @ self.vectors[outputs].mT
+        return cosines.masked_fill(outputs[:, None] < FIRST_ORDINARY, -1)
+
+    def _measure_closeness(self, stems: Tensor) -> None:
+        """Each stem's cosine with the nearest token of the target language."""
+        new = stems[self._closeness[stems].isnan()].unique()
+        self._closeness[new] = (self.vectors[new] @ self.candidates.T).amax(1) if len(self.candidates) else 0.0

@@ -1,0 +1,225 @@
+"""The work on each sentence, in one direction: read it, search, check the words and write the translation."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import regex
+
+from ..modeling_vpummt import VPUMMTForConditionalGeneration
+from ..network.similarity import word_vectors
+from ..text.glossary import Glossary
+from ..text.notation import without_contents
+from ..text.reading import Sentence, Word
+from ..text.scripts import SPACED_LETTER
+from ..text.sentences import split_sentences, split_until
+from ..text.spans import Kind, Span
+from ..text.token_ids import EOS
+from ..tokenization_vpummt import VPUMMTTokenizer
+from ..vision.features import Picture
+from .batches import Inference
+from .honesty import Thresholds, WordCheck
+
+LONGEST_SENTENCE = 64  # tokens
+
+_TAIL = r"(?=(?:[^\w<]|<[^<>]*>){0,20}$)"  # marks and tags
+_ENDING = regex.compile(rf"[?!؟？！]+{_TAIL}")
+_PLACE_OF_STOP = regex.compile(rf"\p{{STerm}}+{_TAIL}|(?=(?:[\p{{Pe}}\p{{QMark}}]|</[^<>]*>){{0,20}}$)")
+
+
+@dataclass
+class Segment:
+    """A sentence, or a part of a long one."""
+
+    typed: str
+    sentence: Sentence
+    picture: Picture | None = None
+    words: list[Word] = field(default_factory=list)  # that the model translates; with none, it is not asked
+    ids: list[int] = field(default_factory=list)
+    output: list[int] = field(default_factory=list)
+    supports: list[float] = field(default_factory=list)  # for each word
+    confidence: float = 1.0
+    is_other_language: bool = False  # than the one that was named
+
+    @property
+    def unknown(self) -> list[Word]:
+        """The words that the model never learned, whether it was given them or not."""
+        return [*self.sentence.names, *(word for word in self.words if not word.is_known)]
+
+    @property
+    def is_one_word(self) -> bool:
+        """Whether the model would see a single word, and no slot."""
+        return len(self.words) == 1 and not _has_spans(self.sentence, Kind.NUMBER, Kind.WORD)
+
+
+class SegmentTranslator:
+    """Translates segments from one language into another.
+
+    Args:
+        model: The translator.
+        tokenizer: Its tokenizer.
+        direction: The indices of the two languages.
+        glossary: The translation of each term that has a fixed one.
+    """
+
+    def __init__(
+        self,
+        model: VPUMMTForConditionalGeneration,
+        tokenizer: VPUMMTTokenizer,
+        direction: tuple[int, int],
+        glossary: Mapping[str, str] | None = None,
+    ) -> None:
+        self.model = model
+        self.tokenizer = tokenizer
+        self.direction = direction
+        self.source, self.target = (tokenizer.readings.all[language] for language in direction)
+        self.glossary = Glossary(glossary, self.source) if glossary else None
+        vocabulary = tokenizer.readings.ids
+        self.check = WordCheck(word_vectors(model.encoder.embeddings), vocabulary, self.source, direction[1])
+        calibrated = model.config.doubt_thresholds
+        self.thresholds = Thresholds(**calibrated[direction[0]]) if calibrated else Thresholds()
+        self.longest = min(LONGEST_SENTENCE, model.config.max_position_embeddings // 2)
+
+    def split(self, line: str, picture: Picture | None = None) -> Iterator[Segment]:
+        """A line's segments.
+
+        Args:
+            line: As typed, with no line break.
+            picture: The line's.
+        """
+        for text in split_sentences(" ".join(line.split()), self.source.language, self.source.knows):
+            segment = self._segment(text, picture)
+            if self._fits(segment.sentence):
+                yield segment
+            else:
+                parts = split_until(lambda part: self._fits(self._read(part)), text)
+                yield from (self._segment(part, picture) for part in parts)
+
+    def encode(self, segments: Sequence[Segment]) -> None:
+        """Fill in their `ids`.
+
+        Args:
+            segments: Those that have words.
+        """
+        rows = self.tokenizer.encode_sentences(segment.sentence for segment in segments)
+        for segment, ids in zip(segments, rows, strict=True):
+            segment.ids = ids
+
+    def search(self, segments: Sequence[Segment], options: dict[str, Any]) -> None:
+        """Fill in their `output`.
+
+        Args:
+            segments: Encoded ones.
+            options: Keywords of `model.generate`.
+        """
+        ids, pictures = [segment.ids for segment in segments], [segment.picture for segment in segments]
+        outputs = Inference(self.model, ids, pictures, self.direction).generate(options)
+        for segment, output in zip(segments, outputs, strict=True):
+            segment.output = (
+                self._one_word(segment.words[0], without_contents(output)) if segment.is_one_word else output
+            )
+
+    def judge(self, segments: Sequence[Segment], confidence: bool) -> None:
+        """Fill in their `supports`.
+
+        Args:
+            segments: Translated ones.
+            confidence: Fill that in too. It takes a pass of the model in the other direction.
+        """
+        outputs = [without_contents(segment.output) for segment in segments]
+        supports = self.check.supports([segment.words for segment in segments], outputs)
+        for segment, values in zip(segments, supports, strict=True):
+            segment.supports = values
+        if confidence:
+            sources = self.tokenizer.encode_sentences((segment.sentence for segment in segments), contents=False)
+            outputs = [output[: self.model.config.max_position_embeddings] for output in outputs]
+            way_back = Inference(self.model, outputs, [None] * len(outputs), self.direction[::-1])
+            for segment, mean in zip(segments, way_back.log_likelihoods(sources), strict=True):
+                segment.confidence = math.exp(mean)
+
+    def missing(self, segment: Segment) -> list[Word]:
+        """The words that the output does not render.
+
+        Args:
+            segment: A judged one.
+        """
+        pairs = zip(segment.words, segment.supports, strict=True)
+        return [word for word, support in pairs if support < self.thresholds.support]
+
+    def lost_share(self, segment: Segment) -> float:
+        """The share of the source's information that is in missing or unknown words.
+
+        Args:
+            segment: A judged one.
+        """
+        lost = {*self.missing(segment), *(word for word in segment.words if not word.is_known)}
+        if not lost:
+            return 0.0
+        information = self.check.information
+        return sum(map(information, lost)) / max(sum(map(information, set(segment.words))), 1e-9)
+
+    def is_doubtful(self, segment: Segment) -> bool:
+        """Whether a reader should check the translation.
+
+        Args:
+            segment: A judged one.
+        """
+        is_untranslated = any(word.is_foreign or not segment.words for word in segment.sentence.names)
+        is_unsure = segment.confidence < self.thresholds.confidence
+        has_lost_much = self.lost_share(segment) > self.thresholds.lost_share
+        has_lost_grammar = any(map(self.check.is_grammar, self.missing(segment)))
+        return is_untranslated or segment.is_other_language or is_unsure or has_lost_much or has_lost_grammar
+
+    def write(self, segment: Segment) -> str:
+        """The translation, in the case of the source and with its marks.
+
+        Args:
+            segment: A translated one, or one without words.
+        """
+        sentence = segment.sentence
+        if not segment.words:
+            is_foreign = any(word.is_foreign for word in sentence.names)
+            if is_foreign or sentence.words or not _has_spans(sentence, Kind.WORD):
+                return segment.typed
+            return self.tokenizer.write(self.tokenizer.encode_sentences([sentence])[0], self.target)
+        text = self.tokenizer.write(segment.output, self.target, sentence.case)
+        if segment.is_one_word:
+            word = regex.compile(rf"(?<![<\w/]){regex.escape(segment.words[0].typed)}")
+            return word.sub(lambda _: text, segment.typed, count=1) if word.search(segment.typed) else text
+        if ending := _ENDING.search(segment.typed):
+            marks = self.target.alphabet.fold(ending[0].translate(str.maketrans("؟？！", "??!")))
+            return _PLACE_OF_STOP.sub(marks, text, count=1)
+        return text
+
+    def _read(self, text: str) -> Sentence:
+        return self.source.read(text, self.glossary, self.target.alphabet.transliterate)
+
+    def _segment(self, text: str, picture: Picture | None) -> Segment:
+        """Text that the model could only make something up for is passed through."""
+        sentence = self._read(text)
+        segment = Segment(text, sentence, picture, sentence.words)
+        is_foreign = sum(word.is_foreign for word in sentence.names) > 2 * len(segment.words)
+        if is_foreign or (segment.is_one_word and not segment.words[0].is_known):
+            sentence.names += segment.words
+            segment.words = []
+        return segment
+
+    def _fits(self, sentence: Sentence) -> bool:
+        most = sum(1 if item.text in self.source.counts else len(item.text) + 1 for item in sentence.items)
+        return most < self.longest or len(self.tokenizer.encode_sentences([sentence], False)[0]) <= self.longest
+
+    def _one_word(self, word: Word, output: list[int]) -> list[int]:
+        """A model of captions makes a caption of a single word. Of that, keep the word that translates it."""
+        pieces = self.tokenizer.convert_ids_to_tokens(output)
+        start = self.check.nearest(word, output)
+        end = start + 1
+        while start > 0 and SPACED_LETTER.match(pieces[start]):
+            start -= 1
+        while end < len(pieces) and SPACED_LETTER.match(pieces[end]):
+            end += 1
+        return [*output[start:end], EOS]
+
+
+def _has_spans(sentence: Sentence, *kinds: Kind) -> bool:
+    return any(isinstance(item, Span) and item.kind in kinds for item in sentence.items)
