@@ -242,7 +242,8 @@ class VPUMMTTrainer(Trainer):
             inputs: A batch for each language.
             num_items_in_batch: Unused: `compute_loss` gives a mean, which counts by its number of rows.
         """
-        model.train()
+        if not self.model.training:
+            model.train()
         args, run, scaler = self.args, self.run, self.accelerator.scaler
         objectives = run.curriculum.of_stage(run.schedule.position.stage)
         rows_in_a_step = 2 * args.gradient_accumulation_steps * self.recipe.batch_size
