@@ -293,6 +293,11 @@ class VPUMMTForConditionalGeneration(VPUMMTPreTrainedModel, VPUMMTGenerationMixi
             raise InputError("encoder_outputs is longer than its mask. Pass the encoder's whole output.")
         return VPUMMTEncoderOutput(states, mask, self.detect_languages(input_ids), lengths=mask.sum(1))
 
+    def _validate_model_kwargs(self, model_kwargs: dict[str, Any]) -> None:
+        """`generate` adds these, and the library would refuse them if a subclass's `forward` took `**kwargs`."""
+        added = "encoder_outputs", "tgt_lang_ids", "finite_logits"
+        super()._validate_model_kwargs({name: value for name, value in model_kwargs.items() if name not in added})
+
     def _decode(
         self,
         input_ids: Tensor | None,
