@@ -214,8 +214,12 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
             return self.backend_tokenizer.decode([anchor, *run], skip_special_tokens)[1:]
 
         parts = [part if isinstance(part, Span) else decode(part) for part in split_contents(ids)]
-        capitals = self.starts_with_capitals and self.starts_with_capitals[self.readings.all.index(reading)]
-        return write(parts, case if capitals or case is not Case.SENTENCE else None, reading.language)
+        if self.starts_with_capitals is None:  # In format 1, the first capital is among the tokens.
+            is_as_it_stands = case is Case.SENTENCE
+        else:
+            has_capitals = self.starts_with_capitals[self.readings.all.index(reading)]
+            is_as_it_stands = case is Case.LOWER or (case is Case.SENTENCE and not has_capitals)
+        return write(parts, None if is_as_it_stands else case, reading.language)
 
     def _decode(self, token_ids: int | list[int], skip_special_tokens: bool = False, **kwargs: Any) -> str:
         ids = [token_ids] if isinstance(token_ids, int) else token_ids

@@ -10,7 +10,7 @@ from transformers import LogitsProcessor, StoppingCriteria
 
 from .encoder import VPUMMTEncoderOutput
 
-SLOT_BONUS, EARLY_END_COST = 0.0, 4.0  # in log-probability
+EARLY_END_COST = 4.0  # in log-probability. Forbidding the end would have a model make up words to reach its slot.
 
 
 class RowLimits(StoppingCriteria):
@@ -58,7 +58,7 @@ class Guidance(LogitsProcessor):
 class CarrySlots(LogitsProcessor):
     """Has each slot of a source written once. The fast searches take it, as well as the stock ones.
 
-    A slot that is owed is favoured, and so is going on. One that is not owed is ruled out.
+    A slot that is not owed is ruled out, and ending while one is owed has a cost. `Carried` puts in any still left.
 
     Args:
         slots: Each row's slots.
@@ -72,16 +72,12 @@ class CarrySlots(LogitsProcessor):
         self.tokens = torch.tensor([*ids, eos_id], device=device)
         self.wanted = torch.tensor([[row.count(slot) for slot in ids] for row in slots], device=device)
         self.is_slot = (self.wanted > 0) | torch.tensor([slot in reserved for slot in ids], device=device)
-        # The bonuses are taken off at the first step. A finished sequence then has its true score, whatever its length.
-        self.advance = SLOT_BONUS * self.wanted.sum(1)
 
     def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
-        bonus = self.bonus(input_ids.unflatten(0, (len(self.wanted), -1)), slice(None))
-        if input_ids.shape[1] == 1:
-            scores = scores - _for_each_beam(self.advance, input_ids)[:, None].to(scores.dtype)
-        return scores.index_add(1, self.tokens, bonus.flatten(0, 1).to(scores.dtype))
+        penalties = self.penalties(input_ids.unflatten(0, (len(self.wanted), -1)), slice(None))
+        return scores.index_add(1, self.tokens, penalties.flatten(0, 1).to(scores.dtype))
 
-    def bonus(self, sequences: Tensor, rows: Tensor | slice) -> Tensor:
+    def penalties(self, sequences: Tensor, rows: Tensor | slice) -> Tensor:
         """What to add to the scores of `tokens`, [rows, beams, tokens].
 
         Args:
@@ -89,7 +85,7 @@ class CarrySlots(LogitsProcessor):
             rows: Which of the batch's rows these are.
         """
         is_owed = (sequences[:, :, None] == self.tokens[:-1, None]).sum(3) < self.wanted[rows, None]
-        slots = torch.where(is_owed, SLOT_BONUS, torch.where(self.is_slot[rows, None], -torch.inf, 0.0))
+        slots = torch.where(self.is_slot[rows, None] & ~is_owed, -torch.inf, 0.0)
         return torch.cat([slots, -EARLY_END_COST * is_owed.any(2, keepdim=True)], dim=2)
 
 

@@ -104,10 +104,8 @@ class Stepper:
         if scores is not None:
             torch.log_softmax(logits, -1, out=logits).add_(scores[rows, :, None])
         if self.slots is not None:
-            bonus = self.slots.bonus(sequences[rows], self.rows[rows])
-            logits.index_add_(2, self.slot_places, bonus[..., self.writable_slots])
-            if self.position == 1:
-                logits -= self.slots.advance[self.rows[rows], None, None]
+            penalties = self.slots.penalties(sequences[rows], self.rows[rows])
+            logits.index_add_(2, self.slot_places, penalties[..., self.writable_slots])
         if self.position <= self.min_length:
             logits[..., self.eos_index] = -torch.inf
         return _top(logits.flatten(1), count)

@@ -96,8 +96,11 @@ class Alphabet:
     def _plain_form(self, character: str) -> str:
         if character.isdecimal():
             return str(int(character))
+        plain = unicodedata.normalize("NFKC", character)
+        if len(plain) > 1 and self._lookalikes(plain[0], None) != [plain[0]]:  # an ellipsis, where stops are not dots
+            return character
         is_usual = character in self.characters and not character.isalpha()
-        return character if is_usual else unicodedata.normalize("NFKC", character)
+        return character if is_usual else plain
 
     def _is_stray_sign(self, character: str) -> bool:
         if _JOINER.match(character):

@@ -20,6 +20,7 @@ from .words import WORD_PATTERN
 LEARNED_COUNT = 5  # A model has not learned a piece that it met less often.
 COMMON_COUNT = 30
 LONG_STEM = 4  # letters
+NOUN_CAPITALS = 0.15  # From this share of capitalised words on, capitals are part of the spelling, as in German.
 LONGEST_PIECE = 40
 CACHED_CHUNKS = 100_000
 
@@ -132,11 +133,14 @@ class Reading:
             find_terms: Cuts text at a glossary's terms.
             spell_name: Gives the form in which a name is carried. Without it, only words with unseen letters are.
         """
-        items = self._items(find_spans(self.alphabet.plain_forms(clean_text(text)), find_terms))
+        items: list = self._items(find_spans(self.alphabet.plain_forms(clean_text(text)), find_terms))
         places = [place for place, item in enumerate(items) if isinstance(item, Word) and item.stem]
         words: list = [items[place] for place in places]
         opens = bool(words) and all(map(_is_mark, items[: places[0]]))  # with a word, and not with a slot
         sentence = Sentence(items, _case_of(words, opens), [])
+        if self._spells_with_capitals and sentence.case is Case.SENTENCE:
+            for place in places[1:]:
+                items[place] = self._as_typed(items[place])
         if not all(word.is_known for word in words):
             self._carry_names(sentence, places, spell_name)
         if self.capital_first and opens and items[places[0]] is words[0]:
@@ -196,6 +200,8 @@ class Reading:
         small = lower_case(f" {word.lstrip()}", self.language)
         sizes = self._beginnings(small)
         usual = self._usual_case[small[: sizes[0]]] if sizes else " "
+        if len(usual) <= LONG_STEM and len(usual) < len(small) and not self._spells_with_capitals:
+            usual = small[: len(usual)]  # So short a beginning says nothing of the word's case.
         text = usual + small[len(usual) :]
         is_foreign = not self._can_read(text)
         is_known = not is_foreign and all(self._is_learned(f" {part}") for part in small[1:].split("-"))
@@ -242,6 +248,21 @@ class Reading:
 
     def _can_read(self, text: str) -> bool:
         return self.characters is None or self.characters.issuperset(text)
+
+    @cached_property
+    def _spells_with_capitals(self) -> bool:
+        capitalised = sum(count for piece, count in self.counts.items() if piece[0] == " " and piece[1:2].isupper())
+        return capitalised > NOUN_CAPITALS * sum(self.counts.values())
+
+    def _as_typed(self, word: Word) -> Word:
+        """In the typed case, unless the corpus has the word only in another."""
+        if word.typed == word.text[1:] or not word.text.startswith(" "):
+            return word
+        text = " " + self.alphabet.fold(word.typed)
+        if not self._can_read(text) or (word.text in self.counts and text not in self.counts):
+            return word
+        stem = text[: len(word.stem)]
+        return word._replace(text=text, stem=stem if stem in self.counts else word.stem)
 
     def _with_capital(self, word: Word) -> Word:
         stem = " " + capitalise(word.stem[1:], self.language)

@@ -11,9 +11,9 @@ from .segments import Segment, SegmentTranslator
 from .translator import Translator
 
 # Where each threshold lies, from what an unrelated translation typically scores (0) to what the model's own does (1).
-SUPPORT_LEVEL, CONFIDENCE_LEVEL = 0.6, 0.4
+SUPPORT_LEVEL, CONFIDENCE_LEVEL = 0.66, 0.4
 SOUND_CONFIDENCE, SOUND_MARGIN = 0.85, 0.05
-USUAL_LOSS_QUANTILE = 0.55
+USUAL_LOSS_QUANTILE, MOST_LOST_SHARE = 0.58, 0.45
 
 
 @torch.inference_mode()
@@ -52,7 +52,7 @@ def _thresholds(translator: SegmentTranslator, own: list[Segment]) -> Thresholds
     confidence = np.exp(low + CONFIDENCE_LEVEL * (high - low))
     translator.thresholds = Thresholds(support=support)
     usual_loss = np.quantile([translator.lost_share(segment) for segment in own], USUAL_LOSS_QUANTILE)
-    return Thresholds(support, min(float(usual_loss), Thresholds().lost_share), confidence)
+    return Thresholds(support, min(float(usual_loss), MOST_LOST_SHARE), confidence)
 
 
 def _typical_support(translator: SegmentTranslator, segments: list[Segment], left_out: list[set[str]]) -> float:

@@ -11,7 +11,7 @@ from ..modeling_vpummt import VPUMMTForConditionalGeneration
 from ..network.similarity import word_vectors
 from ..text.glossary import Glossary
 from ..text.notation import without_contents
-from ..text.reading import Sentence, Word
+from ..text.reading import Case, Sentence, Word
 from ..text.scripts import SPACED_LETTER
 from ..text.sentences import split_sentences, split_until
 from ..text.spans import Kind, Span
@@ -183,7 +183,8 @@ class SegmentTranslator:
             if is_foreign or sentence.words or not _has_spans(sentence, Kind.WORD):
                 return segment.typed
             return self.tokenizer.write(self.tokenizer.encode_sentences([sentence])[0], self.target)
-        text = self.tokenizer.write(segment.output, self.target, sentence.case)
+        is_small_word = segment.is_one_word and not segment.words[0].typed[0].isupper()
+        text = self.tokenizer.write(segment.output, self.target, Case.LOWER if is_small_word else sentence.case)
         if segment.is_one_word:
             word = regex.compile(rf"(?<![<\w/]){regex.escape(segment.words[0].typed)}")
             return word.sub(lambda _: text, segment.typed, count=1) if word.search(segment.typed) else text
