@@ -29,7 +29,7 @@ class WordByWord(Objective):
         ]
         if rate := self.settings.literal_rate:
             limit = self.model.config.max_position_embeddings
-            data.slots = Slots(data.tokenizer, self.tables, data.counts, rate, limit)
+            data.slots = Slots(data.tokenizer, self.tables, data.counts[:, : len(data.tokenizer)], rate, limit)
 
     def initialise(self) -> None:
         share_embeddings(self.model.get_input_embeddings().weight.data[: len(self.data.tokenizer)], self.tables)

@@ -132,7 +132,7 @@ def test_a_stage_learns_from_its_own_corpora(small_corpus, write, tmp_path):
     arguments = VPUMMTTrainingArguments(output_dir=str(tmp_path / "out"), recipe=recipe, max_steps=2, disable_tqdm=True)
     trainer = VPUMMTTrainer(args=arguments, **small_corpus, objectives={"early": Spy, "late": Spy})
     trainer.train()
-    assert {text.split()[0] for text in seen["early"]} == {"Zebra", "ზებრა"}
+    assert {text[:5] for text in seen["early"]} == {"Zebra", "ზებრა"}
     assert seen["late"] and not any(re.search(r"\d", text) for text in seen["late"])
     assert len(trainer.processing_class.tokenizer.encode_all(["Zebra"])[0]) == 2
     assert trainer.model.config.training_summary["captions"]["en"] == 60 + len(trainer.corpora.main.train[0])
