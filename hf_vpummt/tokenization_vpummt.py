@@ -18,9 +18,10 @@ from .errors import InputError, naming_damaged_files
 from .text.corpus_reading import ReadCorpus
 from .text.directions import Codes, direction_ids
 from .text.glossary import Glossary
+from .text.items import Case, Sentence
 from .text.notation import TOKEN_NAME, split_contents, to_notation, write
 from .text.pieces import count_pieces
-from .text.reading import Case, Reading, Sentence
+from .text.reading import Reading
 from .text.readings import Readings
 from .text.spans import Kind, Span
 from .text.token_ids import BYTE_TOKENS, EOS, FIRST_BYTE, IGNORED, NUMBER_SLOTS, PAD, SPECIAL_TOKENS, UNK, WORD_SLOTS

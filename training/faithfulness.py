@@ -36,11 +36,23 @@ NAMES = "Zbigniew Boston Maria Toyota Okafor Heidelberg Jennifer Nakamura Paris 
 
 
 def read(path: str, language: str) -> list[str]:
+    """The lines of one language's file.
+
+    Args:
+        path: The file, without its suffix.
+        language: The suffix.
+    """
     return list(map(clean_text, read_lines(f"{path}.{language}")))
 
 
 def report_typing(translator: Translator, source: str, sources: list[str], references: list[str]) -> None:
-    """BLEU without regard to case, as the output takes the case of its source."""
+    """Print BLEU for each way of typing. It ignores case, as the output takes the case of its source.
+
+    Args:
+        translator: Holds the model.
+        source: The language's code.
+        sources, references: The test set.
+    """
 
     def bleu(texts: Sequence[str]) -> float:
         outputs = [found.text for found in translator.translate(texts, source)]
@@ -56,6 +68,12 @@ def report_typing(translator: Translator, source: str, sources: list[str], refer
 
 
 def report_lost_words(judge: Judge, sources: list[str], found: list[Translation], references: list[str]) -> None:
+    """Print the recall and precision of `missing` and `unknown`.
+
+    Args:
+        judge: Knows which words are lost.
+        sources, found, references: The test set, and its translations.
+    """
     lost = named = both = unjudged = function_words = 0
     for source, translation, reference in zip(sources, found, references, strict=True):
         verdicts = judge.verdicts(source, translation.text, reference)
@@ -74,6 +92,11 @@ def report_lost_words(judge: Judge, sources: list[str], found: list[Translation]
 
 
 def report_doubts(found: list[Translation], references: list[str]) -> None:
+    """Print how doubt and confidence go with quality.
+
+    Args:
+        found, references: The test set's translations.
+    """
     pairs = zip(found, references, strict=True)
     scores = np.array([CHRF().sentence_score(translation.text, [reference]).score for translation, reference in pairs])
     doubtful = np.array([translation.is_doubtful for translation in found])
@@ -84,6 +107,11 @@ def report_doubts(found: list[Translation], references: list[str]) -> None:
 
 
 def report_carrying(translator: Translator) -> None:
+    """Print how many numbers and names come through.
+
+    Args:
+        translator: Holds the model.
+    """
     generator = random.Random(0)
     numbers = [str(generator.randrange(10, 10 ** generator.randint(2, 4))) for _ in range(25)]
     for kind, frames, items in ("numbers", NUMBER_FRAMES, numbers), ("names", NAME_FRAMES, NAMES.split()):
@@ -99,6 +127,7 @@ def report_carrying(translator: Translator) -> None:
 
 
 def main() -> None:
+    """Print every figure."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("test_set", help="the files' path without the language's suffix")

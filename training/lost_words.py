@@ -18,6 +18,7 @@ with you your
 
 
 def stems(text: str) -> list[str]:
+    """The beginning of each word of a `text`, in small letters."""
     return [word[:STEM_LETTERS] for word in regex.findall(r"\p{L}+", text.lower())]
 
 
@@ -40,12 +41,16 @@ class Judge:
         self.reads_english = reads_english
 
     def is_function_word(self, stem: str) -> bool:
-        """Whether it, or its likeliest translation, is one of English."""
+        """Whether a source `stem`, or its likeliest translation, is one of English."""
         links = self.links.get(stem, {})
         return (stem if self.reads_english else max(links, key=links.__getitem__, default="")) in self.function_stems
 
     def verdicts(self, source: str, output: str, reference: str) -> dict[str, bool]:
-        """For each content stem that the reference renders, whether the output has no translation of it."""
+        """For each content stem that the reference renders, whether the output has no translation of it.
+
+        Args:
+            source, output, reference: One sentence of each.
+        """
         written, wanted = set(stems(output)), stems(reference)
         verdicts = {}
         for stem in stems(source):

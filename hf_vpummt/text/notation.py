@@ -6,7 +6,7 @@ from itertools import cycle
 import regex
 
 from .casing import capitalise, lower_case, upper_case
-from .reading import Case, Sentence, Word
+from .items import Case, Sentence, Word
 from .scripts import SPACED_LETTER, UNSPACED
 from .spans import Kind, Part, Span
 from .token_ids import BYTE_TOKENS, CLOSING_MARK, FIRST_BYTE, LAST_BYTE, LOOSE_MARK, OPENING_MARK, SLOT_CONTENT

@@ -11,9 +11,9 @@ from .segments import Segment, SegmentTranslator
 from .translator import Translator
 
 # Where each threshold lies, from what an unrelated translation typically scores (0) to what the model's own does (1).
-SUPPORT_LEVEL, CONFIDENCE_LEVEL = 0.66, 0.4
+SUPPORT_LEVEL, CONFIDENCE_LEVEL = 0.66, 0.7
 SOUND_CONFIDENCE, SOUND_MARGIN = 0.85, 0.05
-USUAL_LOSS_QUANTILE, MOST_LOST_SHARE = 0.58, 0.45
+USUAL_LOSS_QUANTILE, MOST_LOST_SHARE = 0.67, 0.5
 
 
 @torch.inference_mode()

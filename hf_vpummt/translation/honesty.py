@@ -9,7 +9,8 @@ from torch import Tensor
 
 from ..data.batching import Sentences
 from ..network.similarity import WordVectors
-from ..text.reading import Reading, Word
+from ..text.items import Word
+from ..text.reading import Reading
 from ..text.scripts import SPACED_LETTER
 from ..text.token_ids import FIRST_ORDINARY
 
@@ -25,8 +26,8 @@ class Thresholds(NamedTuple):
     """The defaults serve models that have not been calibrated, such as those of format 1."""
 
     support: float = 0.46  # Below it, a word is missing.
-    lost_share: float = 0.33  # Above this share of its information in lost words, a sentence is doubtful.
-    confidence: float = 0.03  # Below it too.
+    lost_share: float = 0.42  # Above this share of its information in lost words, a sentence is doubtful.
+    confidence: float = 0.05  # Below it too.
 
 
 class WordCheck:
@@ -61,7 +62,9 @@ class WordCheck:
         supports: list[list[float]] = []
         for rows in torch.arange(len(sentences)).split(ROWS_AT_A_TIME):
             ids = stems.padded(rows)
-            cosines = self._cosines(ids, written.padded(rows)).amax(2)
+            output = written.padded(rows)
+            cosines = self.vectors[ids] @ self.vectors[output].mT
+            cosines = cosines.masked_fill(output[:, None] < FIRST_ORDINARY, -1).amax(2)
             supports += (cosines - CLOSENESS_WEIGHT * self._closeness[ids]).tolist()
         return [
             [value + COUNT_WEIGHT * math.log1p(self._count(word)) for word, value in zip(words, row, strict=False)]
@@ -87,24 +90,11 @@ class WordCheck:
         is_short = len(word.typed) in SHORT_WORD and SPACED_LETTER.match(word.typed)
         return bool(is_short) and self._surprisal(word) > RARE_SURPRISAL
 
-    def nearest(self, word: Word, output: Sequence[int]) -> int:
-        """The place of the output token that renders a word best.
-
-        Args:
-            word: One of the source.
-            output: The translation's tokens.
-        """
-        return int(self._cosines(torch.tensor([[self.vocabulary.get(word.stem, 0)]]), torch.tensor([output])).argmax())
-
     def _surprisal(self, word: Word) -> float:
         return math.log(self.total / (self._count(word) + 1))
 
     def _count(self, word: Word) -> float:
         return self.counts.get(word.stem, 0) if word.is_known else 0
-
-    def _cosines(self, stems: Tensor, outputs: Tensor) -> Tensor:
-        cosines = self.vectors[stems] @ self.vectors[outputs].mT
-        return cosines.masked_fill(outputs[:, None] < FIRST_ORDINARY, -1)
 
     def _measure_closeness(self, stems: Tensor) -> None:
         """Each stem's cosine with the nearest token of the target language."""

@@ -3,15 +3,18 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import regex
+import torch
+from torch import Tensor
 
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
 from ..network.similarity import word_vectors
 from ..text.glossary import Glossary
+from ..text.items import Case, Sentence, Word
 from ..text.notation import without_contents
-from ..text.reading import Case, Sentence, Word
 from ..text.scripts import SPACED_LETTER
 from ..text.sentences import split_sentences, split_until
 from ..text.spans import Kind, Span
@@ -22,6 +25,7 @@ from .batches import Inference
 from .honesty import Thresholds, WordCheck
 
 LONGEST_SENTENCE = 64  # tokens
+PRIOR_WEIGHT = 0.03  # of the logarithm of a word's count, beside its cosine
 
 _TAIL = r"(?=(?:[^\w<]|<[^<>]*>){0,20}$)"  # marks and tags
 _ENDING = regex.compile(rf"[?!؟？！]+{_TAIL}")
@@ -49,8 +53,10 @@ class Segment:
 
     @property
     def is_one_word(self) -> bool:
-        """Whether the model would see a single word, and no slot."""
-        return len(self.words) == 1 and not _has_spans(self.sentence, Kind.NUMBER, Kind.WORD)
+        """Whether the model would see a single word, with no slot or mask."""
+        if len(self.words) != 1:
+            return False
+        return "<mask>" not in self.typed and not _has_spans(self.sentence, Kind.NUMBER, Kind.WORD)
 
 
 class SegmentTranslator:
@@ -75,8 +81,8 @@ class SegmentTranslator:
         self.direction = direction
         self.source, self.target = (tokenizer.readings.all[language] for language in direction)
         self.glossary = Glossary(glossary, self.source) if glossary else None
-        vocabulary = tokenizer.readings.ids
-        self.check = WordCheck(word_vectors(model.encoder.embeddings), vocabulary, self.source, direction[1])
+        self.table = word_vectors(model.encoder.embeddings)
+        self.check = WordCheck(self.table, tokenizer.readings.ids, self.source, direction[1])
         calibrated = model.config.doubt_thresholds
         self.thresholds = Thresholds(**calibrated[direction[0]]) if calibrated else Thresholds()
         self.longest = min(LONGEST_SENTENCE, model.config.max_position_embeddings // 2)
@@ -113,12 +119,15 @@ class SegmentTranslator:
             segments: Encoded ones.
             options: Keywords of `model.generate`.
         """
-        ids, pictures = [segment.ids for segment in segments], [segment.picture for segment in segments]
-        outputs = Inference(self.model, ids, pictures, self.direction).generate(options)
-        for segment, output in zip(segments, outputs, strict=True):
-            segment.output = (
-                self._one_word(segment.words[0], without_contents(output)) if segment.is_one_word else output
-            )
+        sentences = [segment for segment in segments if not segment.is_one_word]
+        if sentences:
+            ids, pictures = [segment.ids for segment in sentences], [segment.picture for segment in sentences]
+            outputs = Inference(self.model, ids, pictures, self.direction).generate(options)
+            for segment, output in zip(sentences, outputs, strict=True):
+                segment.output = output
+        for segment in segments:
+            if segment.is_one_word:
+                segment.output = [self._look_up(segment.words[0]), EOS]
 
     def judge(self, segments: Sequence[Segment], confidence: bool) -> None:
         """Fill in their `supports`.
@@ -153,11 +162,9 @@ class SegmentTranslator:
         Args:
             segment: A judged one.
         """
-        lost = {*self.missing(segment), *(word for word in segment.words if not word.is_known)}
-        if not lost:
-            return 0.0
-        information = self.check.information
-        return sum(map(information, lost)) / max(sum(map(information, set(segment.words))), 1e-9)
+        lost = {*self.missing(segment), *segment.unknown}
+        total = sum(map(self.check.information, {*segment.words, *lost})) if lost else 0.0
+        return sum(map(self.check.information, lost)) / total if total else 0.0
 
     def is_doubtful(self, segment: Segment) -> bool:
         """Whether a reader should check the translation.
@@ -165,11 +172,11 @@ class SegmentTranslator:
         Args:
             segment: A judged one.
         """
-        is_untranslated = any(word.is_foreign or not segment.words for word in segment.sentence.names)
+        is_foreign = any(word.is_foreign for word in segment.sentence.names)
         is_unsure = segment.confidence < self.thresholds.confidence
         has_lost_much = self.lost_share(segment) > self.thresholds.lost_share
         has_lost_grammar = any(map(self.check.is_grammar, self.missing(segment)))
-        return is_untranslated or segment.is_other_language or is_unsure or has_lost_much or has_lost_grammar
+        return is_foreign or segment.is_other_language or is_unsure or has_lost_much or has_lost_grammar
 
     def write(self, segment: Segment) -> str:
         """The translation, in the case of the source and with its marks.
@@ -210,16 +217,20 @@ class SegmentTranslator:
         most = sum(1 if item.text in self.source.counts else len(item.text) + 1 for item in sentence.items)
         return most < self.longest or len(self.tokenizer.encode_sentences([sentence], False)[0]) <= self.longest
 
-    def _one_word(self, word: Word, output: list[int]) -> list[int]:
-        """A model of captions makes a caption of a single word. Of that, keep the word that translates it."""
-        pieces = self.tokenizer.convert_ids_to_tokens(output)
-        start = self.check.nearest(word, output)
-        end = start + 1
-        while start > 0 and SPACED_LETTER.match(pieces[start]):
-            start -= 1
-        while end < len(pieces) and SPACED_LETTER.match(pieces[end]):
-            end += 1
-        return [*output[start:end], EOS]
+    def _look_up(self, word: Word) -> int:
+        """The nearest word of the other language. A search would make a caption of a single word."""
+        vectors = self.table.vectors
+        return int((vectors @ vectors[self.tokenizer.readings.ids.get(word.stem, 0)] + self._word_priors).argmax())
+
+    @cached_property
+    def _word_priors(self) -> Tensor:
+        """For each token, a little for being common. One that starts no word of the target language is out."""
+        priors = torch.full([len(self.table.vectors)], -torch.inf)
+        belongs, ids = self.table.belongs[self.direction[1]].tolist(), self.tokenizer.readings.ids
+        for piece, count in self.target.counts.items():
+            if belongs[ids[piece]] and piece.strip()[:1].isalpha() and not SPACED_LETTER.match(piece):
+                priors[ids[piece]] = PRIOR_WEIGHT * math.log1p(count)
+        return priors
 
 
 def _has_spans(sentence: Sentence, *kinds: Kind) -> bool:

@@ -5,7 +5,8 @@ import pytest
 from hf_vpummt import VPUMMTTokenizer
 from hf_vpummt.text.cleaning import clean_text
 from hf_vpummt.text.corpus_reading import ReadCorpus
-from hf_vpummt.text.reading import Case, Reading
+from hf_vpummt.text.items import Case
+from hf_vpummt.text.reading import Reading
 from hf_vpummt.text.sentences import split_sentences
 from hf_vpummt.text.spans import Span, find_spans
 
@@ -72,6 +73,11 @@ def test_output_gets_the_case_of_its_source(typed, written):
     reading = tokenizer.readings.choose(typed)
     sentence = reading.read(typed)
     assert tokenizer.write(tokenizer.encode_sentences([sentence])[0], reading, sentence.case) == written
+
+
+def test_capitals_that_tell_words_apart_are_kept():
+    reading = Reading.of_corpus(["Ein Junge sieht eine junge Frau.", *CORPORA["de"]] * 6, "de")
+    assert reading.read("Eine junge Frau sieht den Junge.").text == "eine junge Frau sieht den Junge."
 
 
 def test_german_nouns_do_not_make_a_title():

@@ -88,7 +88,7 @@ class Examination:
         if isinstance(self.pictures, FeatureStore):
             check_specs(config.feature_specs, self.pictures.specs, self.pictures.path)
             return {name: self.pictures[name] for name in names}
-        processor = translator.processor.to(translator.model.device)
+        processor = translator.processor
         features = processor.encode_pictures([self.pictures[name] for name in names])
         return {name: picture for name, picture in zip(names, features, strict=True) if picture}
 
