@@ -73,3 +73,10 @@ def test_a_search_writes_no_slot_that_its_source_lacks(tokenizer, random_model):
 def test_common_words_are_single_tokens_in_unspaced_scripts_too():
     tokenizer = VPUMMTTokenizer.train([CORPORA[0], ["一只狗在草地上奔跑。"] * 5])
     assert {"草地", " dog"} <= set(tokenizer.tokenize("在草地上 dog"))
+
+
+@pytest.mark.parametrize("text", ["<mask>", "A <mask> dog.", "A <mask>, (<mask>)", "一只<mask>在草地上"])
+def test_a_mask_is_one_token(tokenizer, text):
+    for ids in tokenizer(text)["input_ids"], tokenizer.encode_all([text])[0]:
+        assert ids.count(tokenizer.mask_token_id) == text.count("<mask>")
+    assert tokenizer.tokenize("dog <mask> runs") == [" dog", "<mask>", " runs"]

@@ -57,7 +57,7 @@ class Alphabet:
         Args:
             chunk: Text without spaces.
         """
-        if chunk.isascii() and chunk.isalpha() and self.scripts["Latn"]:
+        if self._settled.issuperset(chunk):
             return chunk
         chunk = "".join(character for character in chunk if not self._is_stray_sign(character))
         script = self._script_for(chunk)
@@ -138,6 +138,16 @@ class Alphabet:
         run = lower_case(start[-2:] + new, self.language)
         shares = [self._runs[run[-size:]] / (self._runs[run[-size:-1]] + 1) for size in (3, 2)]
         return math.log(0.8 * shares[0] + 0.2 * shares[1] + 1e-5)
+
+    @cached_property
+    def _settled(self) -> set[str]:
+        """Text of only these needs no folding: the usual signs, and the usual letters of the main script."""
+        scripts = {COMMON, *(script for script, _ in self.scripts.most_common(1))}
+        usual = "".join("".join(group) for (_, script), group in self.usual.items() if script in scripts)
+        return {each for each in usual + upper_case(usual, self.language) if self._is_settled(each)}
+
+    def _is_settled(self, character: str) -> bool:
+        return not self._is_stray_sign(character) and self._lookalikes(character, None) == [character]
 
     @cached_property
     def _runs(self) -> Counter[str]:

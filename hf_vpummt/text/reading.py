@@ -18,7 +18,8 @@ from .words import WORD_PATTERN
 
 CACHED_CHUNKS = 100_000
 
-_WORD = regex.compile(f"<mask>|{WORD_PATTERN}")
+_WORD = regex.compile(f" ?<mask>|{WORD_PATTERN}")
+_HYPHEN_BEFORE_WORD = regex.compile(r"^-(?=\p{L})")  # After a number, as in "3-year-old", it is like a space.
 _UNSPACED_START = regex.compile(f"[{UNSPACED}]")
 
 
@@ -118,6 +119,8 @@ class Reading:
             if isinstance(part, Span):
                 items.append(part)
                 continue
+            if items and isinstance(items[-1], Span) and items[-1].kind is Kind.NUMBER:
+                part = _HYPHEN_BEFORE_WORD.sub(" ", part)
             first, *chunks = part.split(" ")
             if first:
                 starts_word = all(map(_is_mark, items)) or (_is_mark(items[-1]) and SPACED_LETTER.match(first))
@@ -137,8 +140,9 @@ class Reading:
             if _UNSPACED_START.match(word):
                 items += self.vocabulary.segment(word)
             elif word.lstrip()[:1].isalpha():
-                items.append(self.vocabulary.word(original.strip(), word))
-            elif word == "<mask>" or self.vocabulary.can_read(word):
+                follows_mark = bool(items) and _is_mark(items[-1])
+                items.append(self.vocabulary.word(original.strip(), f" {word}" if follows_mark else word))
+            elif word.lstrip() == "<mask>" or self.vocabulary.can_read(word):
                 items.append(Word(original.strip(), word))
             else:
                 items.append(Span(Kind.LOOSE, original.strip()))

@@ -54,9 +54,10 @@ _VERBATIM = regex.compile(rf"(?P<tag>{_TAG})|(?P<loose>{_EMOJI})|(?P<word>{_SUBT
 _NUMBER = (
     r"(?:(?<![\w.])[-+−±~≈<>≤≥#№]{1,2})?(?:\p{Sc} ?)?(?:(?<!\S)\.)?\d+"
     r"(?:[.,:/×x'’٫٬−–-]\p{Sc}?\d+| \d{3}(?![\d\p{L}]))*"
-    r"(?: ?(?:[%‰٪]|\p{Sc}(?! ?\d)|°[CF]?)|\+|[½¼¾²³]|[A-Z]{1,3}(?![a-z]))?|\p{No}"
+    r"(?: ?(?:[%‰٪]|\p{Sc}(?! ?\d)|°[CF]?)|\+|[½¼¾²³]|[A-Za-z]{1,3}(?![A-Za-z]))?|\p{No}"
 )
-_CODE = rf"{_START}(?:[A-Za-z]+|[A-Z]+-|\d+[A-Za-z]+(?<!x))\d[A-Za-z0-9]*(?:\.\d+)*"  # such as A4, COVID-19 and v2.1
+# Such as A4, COVID-19, v2.1 and U.S.
+_CODE = rf"{_START}(?:(?:[A-Za-z]+|[A-Z]+-|\d+[A-Za-z]+(?<!x))\d[A-Za-z0-9]*(?:\.\d+)*|(?:[A-Z]\.){{2,}})"
 _SINGLE_QUOTE = r"(?<!\w)['‘](?=\w.{0,200}?['’](?!\w))|['’](?!\w)(?<=(?<!\w)['‘](?:\w['’]\w|[^'’]){1,200}.)"
 _MARK = rf"""[\p{{Ps}}\p{{Pe}}"“”«»‹›]|\*+|_+|~~|{_SINGLE_QUOTE}"""
 _BULLET = r"^[\p{Pd}•·>#]+(?= )|^\p{Pd}(?=\p{L})"

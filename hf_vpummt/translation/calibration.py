@@ -29,7 +29,7 @@ def calibrate(translator: Translator, captions: Sequence[Sequence[str]]) -> list
     """
     thresholds = []
     for source, texts in enumerate(captions):
-        one_way = SegmentTranslator(translator.model, translator.tokenizer, (source, 1 - source))
+        one_way = translator.one_way((source, 1 - source))
         segments = [segment for text in texts for segment in one_way.split(text) if segment.words]
         thresholds.append(_thresholds(one_way, segments) if len(segments) > 1 else Thresholds())
     return [{name: round(float(value), 4) for name, value in each._asdict().items()} for each in thresholds]

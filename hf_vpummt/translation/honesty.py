@@ -77,7 +77,7 @@ class WordCheck:
         Args:
             word: One of a source.
         """
-        return min(max(self._surprisal(word), LEAST_SURPRISAL), MOST_SURPRISAL) - LEAST_SURPRISAL
+        return min(max(self._surprisal(self._count(word)), LEAST_SURPRISAL), MOST_SURPRISAL) - LEAST_SURPRISAL
 
     def is_grammar(self, word: Word) -> bool:
         """Whether a word is likely a negation or the like, whose loss changes a whole sentence.
@@ -88,10 +88,10 @@ class WordCheck:
             word: One of a source.
         """
         is_short = len(word.typed) in SHORT_WORD and SPACED_LETTER.match(word.typed)
-        return bool(is_short) and self._surprisal(word) > RARE_SURPRISAL
+        return bool(is_short) and self._surprisal(self._count(word)) > RARE_SURPRISAL
 
-    def _surprisal(self, word: Word) -> float:
-        return math.log(self.total / (self._count(word) + 1))
+    def _surprisal(self, count: float) -> float:
+        return math.log(self.total / (count + 1))
 
     def _count(self, word: Word) -> float:
         return self.counts.get(word.stem, 0) if word.is_known else 0

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
-from ..network.similarity import word_vectors
+from ..network.similarity import WordVectors
 from ..text.glossary import Glossary
 from ..text.items import Case, Sentence, Word
 from ..text.notation import without_contents
@@ -65,6 +65,7 @@ class SegmentTranslator:
     Args:
         model: The translator.
         tokenizer: Its tokenizer.
+        table: Its word vectors.
         direction: The indices of the two languages.
         glossary: The translation of each term that has a fixed one.
     """
@@ -73,6 +74,7 @@ class SegmentTranslator:
         self,
         model: VPUMMTForConditionalGeneration,
         tokenizer: VPUMMTTokenizer,
+        table: WordVectors,
         direction: tuple[int, int],
         glossary: Mapping[str, str] | None = None,
     ) -> None:
@@ -81,7 +83,7 @@ class SegmentTranslator:
         self.direction = direction
         self.source, self.target = (tokenizer.readings.all[language] for language in direction)
         self.glossary = Glossary(glossary, self.source) if glossary else None
-        self.table = word_vectors(model.encoder.embeddings)
+        self.table = table
         self.check = WordCheck(self.table, tokenizer.readings.ids, self.source, direction[1])
         calibrated = model.config.doubt_thresholds
         self.thresholds = Thresholds(**calibrated[direction[0]]) if calibrated else Thresholds()
@@ -172,11 +174,14 @@ class SegmentTranslator:
         Args:
             segment: A judged one.
         """
+        if segment.is_other_language or segment.confidence < self.thresholds.confidence:
+            return True
+        missing = self.missing(segment)
+        if not missing and not segment.unknown:
+            return False
+        has_lost_grammar = any(map(self.check.is_grammar, missing))
         is_foreign = any(word.is_foreign for word in segment.sentence.names)
-        is_unsure = segment.confidence < self.thresholds.confidence
-        has_lost_much = self.lost_share(segment) > self.thresholds.lost_share
-        has_lost_grammar = any(map(self.check.is_grammar, self.missing(segment)))
-        return is_foreign or segment.is_other_language or is_unsure or has_lost_much or has_lost_grammar
+        return has_lost_grammar or is_foreign or self.lost_share(segment) > self.thresholds.lost_share
 
     def write(self, segment: Segment) -> str:
         """The translation, in the case of the source and with its marks.

@@ -15,6 +15,7 @@ from ..data.batching import Sentences
 from ..errors import InputError
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
 from ..network.quantization import uses_int8
+from ..network.similarity import WordVectors, word_vectors
 from ..processing_vpummt import VPUMMTProcessor
 from ..text.directions import Codes, direction_ids, other_language
 from ..text.sentences import join_sentences
@@ -84,6 +85,7 @@ class Translator:
         self.model = model.eval()
         self.processor = processor.to(model.device)
         self.tokenizer = processor.tokenizer
+        self._tables: dict[float, WordVectors] = {}
 
     @classmethod
     def from_pretrained(
@@ -139,10 +141,23 @@ class Translator:
         options = {name: value for name, value in generate_kwargs.items() if value is not None}
         if options.get("num_return_sequences", 1) != 1 or options.get("return_dict_in_generate"):
             raise InputError("A line has one translation, as text. For more, call model.generate.")
-        translator_for = cache(partial(SegmentTranslator, self.model, self.tokenizer, glossary=glossary))
+        translator_for = cache(partial(self.one_way, glossary=glossary))
         job = _Job(translator_for, confidence, check_languages, options)
         chunks = in_chunks(read_requests(texts, images, directions), chunk_lines)
         return (found for chunk in chunks for found in self._translate_chunk(chunk, job))
+
+    def one_way(self, direction: Direction, glossary: Mapping[str, str] | None = None) -> SegmentTranslator:
+        """What does the work on each sentence.
+
+        Args:
+            direction: The indices of the source and target languages.
+            glossary: As for `translate`.
+        """
+        embeddings = self.model.encoder.embeddings
+        checksum = float(embeddings.tokens.weight.detach().sum(dtype=torch.float))  # The model may have trained on.
+        table = self._tables.get(checksum) or word_vectors(embeddings)
+        self._tables = {checksum: table}
+        return SegmentTranslator(self.model, self.tokenizer, table, direction, glossary)
 
     def log_likelihood(
         self,

@@ -104,6 +104,7 @@ def test_a_name_is_kept_unless_it_can_be_spelt_in_the_other_script(source, targe
             ["%s", "%1$d", "${a}", "{{ b }}", "@ann", "user_id", "&amp;"],
         ),
         ("a [link](a.html) and 'quoted' dogs' bowls, e.g. <mask>", ["[", "](a.html)", "'", "'"]),
+        ("the U.S. 10km on the 3rd", ["U.S.", "10km", "3rd"]),
         ("有3只狗（黑色）", ["3", "（", "）"]),
     ],
 )
