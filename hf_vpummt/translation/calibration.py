@@ -11,7 +11,7 @@ from .segments import Segment, SegmentTranslator
 from .translator import Translator
 
 # Where each threshold lies, from what an unrelated translation typically scores (0) to what the model's own does (1).
-SUPPORT_LEVEL, CONFIDENCE_LEVEL = 0.66, 0.7
+SUPPORT_LEVEL, CONFIDENCE_LEVEL = 0.68, 0.7
 SOUND_CONFIDENCE, SOUND_MARGIN = 0.85, 0.05
 USUAL_LOSS_QUANTILE, MOST_LOST_SHARE = 0.67, 0.5
 

@@ -17,6 +17,8 @@ from ..text.token_ids import FIRST_ORDINARY
 # A word's support is its best cosine with an output token. More is asked of a word that has a close translation, and
 # of a rare one, whose nearest token is often wrong.
 CLOSENESS_WEIGHT, COUNT_WEIGHT = 0.6, 0.095
+# The commonest words often need no translation. One that has a close one does, unless it is as common as an article.
+CLOSE, SURE_COUNT, ARTICLE_SHARE = 0.65, 100, 0.03
 LEAST_SURPRISAL, MOST_SURPRISAL = 2.0, 8.0  # in nats: that of a function word, and of an unknown one
 SHORT_WORD, RARE_SURPRISAL = range(2, 4), 8.5  # letters and nats
 ROWS_AT_A_TIME = 256
@@ -59,17 +61,16 @@ class WordCheck:
         stems = Sentences([[self.vocabulary.get(word.stem, 0) for word in words] for words in sentences])
         written = Sentences(outputs)
         self._measure_closeness(stems.tokens)
-        supports: list[list[float]] = []
+        supports = []
         for rows in torch.arange(len(sentences)).split(ROWS_AT_A_TIME):
-            ids = stems.padded(rows)
-            output = written.padded(rows)
+            ids, output = stems.padded(rows), written.padded(rows)
             cosines = self.vectors[ids] @ self.vectors[output].mT
             cosines = cosines.masked_fill(output[:, None] < FIRST_ORDINARY, -1).amax(2)
-            supports += (cosines - CLOSENESS_WEIGHT * self._closeness[ids]).tolist()
-        return [
-            [value + COUNT_WEIGHT * math.log1p(self._count(word)) for word, value in zip(words, row, strict=False)]
-            for words, row in zip(sentences, supports, strict=True)
-        ]
+            for row, best, closeness in zip(
+                rows.tolist(), cosines.tolist(), self._closeness[ids].tolist(), strict=True
+            ):
+                supports.append(list(map(self._support, sentences[row], best, closeness)))
+        return supports
 
     def information(self, word: Word) -> float:
         """How much a word says, in nats. Function words say next to nothing.
@@ -89,6 +90,12 @@ class WordCheck:
         """
         is_short = len(word.typed) in SHORT_WORD and SPACED_LETTER.match(word.typed)
         return bool(is_short) and self._surprisal(self._count(word)) > RARE_SURPRISAL
+
+    def _support(self, word: Word, cosine: float, closeness: float) -> float:
+        count = self._count(word)
+        if closeness > CLOSE and count < ARTICLE_SHARE * self.total:
+            count = min(count, SURE_COUNT)
+        return cosine - CLOSENESS_WEIGHT * closeness + COUNT_WEIGHT * math.log1p(count)
 
     def _surprisal(self, count: float) -> float:
         return math.log(self.total / (count + 1))
