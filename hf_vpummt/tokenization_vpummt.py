@@ -139,7 +139,8 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
         """How each language is read."""
         if self._readings is None or self._readings.languages != self.languages:
             scores = dict(json.loads(self.backend_tokenizer.model.__getstate__())["vocab"])
-            self._readings = Readings(self.languages, scores, self.piece_counts)
+            added = {word: index for word, index in self.get_added_vocab().items() if index >= len(scores)}
+            self._readings = Readings(self.languages, scores, self.piece_counts, added)
         return self._readings
 
     @property
@@ -260,6 +261,10 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
         source = readings.all[direction[0]] if direction else readings.choose(text)
         target = readings.all[direction[1]] if direction else readings.other_than(source)
         return to_notation(source.read(text, glossaries.get(source), target.alphabet.transliterate), self.slots)
+
+    def _add_tokens(self, *args: Any, **kwargs: Any) -> int:
+        self._readings = None
+        return super()._add_tokens(*args, **kwargs)
 
     def _switch_to_input_mode(self) -> None:
         self._is_reading_targets = False

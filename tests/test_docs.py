@@ -21,6 +21,10 @@ def test_the_api_page(trained, world, capsys):
     assert world.captions("qaa")[0] in capsys.readouterr().out
 
 
+def test_the_glossary_example(trained):
+    exec(examples("docs/translating.md")[0], {"MODEL": str(trained)})
+
+
 def test_the_fine_tuning_examples_learn_new_translations(trained, world, tmp_path):
     sources = world.captions("en")[:4]
     targets = world.captions("qaa")[4:8]  # wrong on purpose, so that the model cannot know them yet

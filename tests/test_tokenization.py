@@ -80,3 +80,12 @@ def test_a_mask_is_one_token(tokenizer, text):
     for ids in tokenizer(text)["input_ids"], tokenizer.encode_all([text])[0]:
         assert ids.count(tokenizer.mask_token_id) == text.count("<mask>")
     assert tokenizer.tokenize("dog <mask> runs") == [" dog", "<mask>", " runs"]
+
+
+def test_an_added_word_is_read_and_not_carried(tokenizer):
+    larger = copy.deepcopy(tokenizer)
+    assert len(tokenizer) not in larger("A dog runs to Kashgar.")["input_ids"]
+    larger.add_tokens(["Kashgar"])
+    ids = larger("A dog runs to KASHGAR.")["input_ids"]
+    assert len(tokenizer) in ids
+    assert larger.decode(ids, skip_special_tokens=True).endswith(" Kashgar.")

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from .languages import parse_language
 from .reading import Reading
 from .scripts import script_name, script_of
+from .vocabulary import LEARNED_COUNT
 
 
 class Readings:
@@ -15,16 +16,26 @@ class Readings:
         languages: Their codes, if they are known.
         scores: Each piece's log-probability over all languages, in the order of the ids. Reserved ones have zero.
         piece_counts: For each language, how often its corpus has each piece. Format 1 has only the scores.
+        added: The id of each word that a user has added. Every language knows those.
     """
 
     def __init__(
-        self, languages: Sequence[str], scores: Mapping[str, float], piece_counts: Sequence[Mapping[str, int]] | None
+        self,
+        languages: Sequence[str],
+        scores: Mapping[str, float],
+        piece_counts: Sequence[Mapping[str, int]] | None,
+        added: Mapping[str, int] | None = None,
     ) -> None:
         self.languages = list(languages)
         self.ids = {piece: index for index, piece in enumerate(scores)}
         scores = {piece: score for piece, score in scores.items() if score}
         characters = {piece for piece in scores if len(piece) == 1}
         counts = piece_counts or _counts_of_format_1(scores, languages)
+        if added:
+            words = {f" {word.strip()}": index for word, index in added.items()}
+            self.ids |= words
+            characters.update(*words)
+            counts = [{**dict.fromkeys(words, LEARNED_COUNT), **own} for own in counts]
         codes: Sequence[str | None] = languages if len(languages) == len(counts) else [None] * len(counts)
         self.all = [
             Reading(own, code, characters, capital_first=not piece_counts)
