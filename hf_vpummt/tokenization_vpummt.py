@@ -164,7 +164,7 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
             return super().__call__(text, *args, **kwargs)
         if not self.languages:
             raise InputError("This tokenizer does not know its model's languages. Set its `languages`.")
-        texts = kwargs.get("text_target") if text is None else text
+        texts: Any = kwargs.get("text_target") if text is None else text
         is_batch = not isinstance(texts, str) and not (kwargs.get("is_split_into_words") and isinstance(texts[0], str))
         directions = direction_ids(self.languages, src_lang, tgt_lang, len(texts) if is_batch else 1)
         encoded = super().__call__(text, *args, directions=list(zip(*directions.values(), strict=True)), **kwargs)
@@ -234,7 +234,7 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
         self,
         text: Any,
         *args: Any,
-        directions: Sequence[tuple[int, int]] = (),
+        directions: Sequence[tuple[int, int] | None] = (),
         glossary: Mapping[str, str] | None = None,
         is_split_into_words: bool = False,
         **kwargs: Any,

@@ -66,7 +66,7 @@ def run(args: argparse.Namespace) -> None:
     path = None if args.file == "-" else args.file
     encoding = encoding_of(args.encoding, args.src_lang)
     is_file = path is not None and Path(path).is_file()
-    document = open_document(path, encoding, args.column) if is_file else None
+    document = open_document(args.file, encoding, args.column) if is_file else None
     _check_options(args, document)
     texts = document.texts if document else read_lines(path, encoding)
     arrivals = None if is_file else Arrivals(texts)

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import cache, cached_property
+from typing import Any
 
 import icu
 import regex
@@ -154,7 +155,7 @@ class Alphabet:
         return self.characters + self._count_runs(2) + self._count_runs(3)
 
     def _count_runs(self, size: int) -> Counter[str]:
-        runs: Counter = Counter()
+        runs: Any = Counter()  # of fractions too
         for word, count in self.counts.items():
             word = word if word.islower() else lower_case(word, self.language)
             for start in range(len(word) - size + 1):

@@ -1,6 +1,6 @@
 """One reading of a sentence, whatever its case and keyboard: its words as the corpus spells them, and its spans."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 
@@ -61,14 +61,14 @@ class Reading:
             capitals_anyway[first] += 1
             is_heading = text[:1].isupper() and (text.isupper() or text.istitle())
             (capitals_anyway if is_heading else chunks).update(rest)
-        counts: Counter = Counter()
+        counts: defaultdict[str, float] = defaultdict(float)
         for chunk, count in chunks.items():
             for word in _WORD.findall(f" {chunk}"):
                 counts[word] += count
         for chunk, count in capitals_anyway.items():
             for word in _WORD.findall(f" {lower_case(chunk, language)}"):
                 counts[word] += count / 10 if chunk.lower() != chunk.upper() else count
-        return cls(counts, language)
+        return cls(dict(counts), language)
 
     def read(
         self,
