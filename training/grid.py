@@ -16,6 +16,7 @@ from hf_vpummt.data.corpus import read_corpus, read_parallel
 from hf_vpummt.evaluation.scores import Scorer
 from hf_vpummt.evaluation.tables import align_columns
 from hf_vpummt.trainer.recipe_files import read_yaml
+from hf_vpummt.vision.store import FeatureStore
 
 
 @dataclass
@@ -31,6 +32,8 @@ class Row:
         backbone: As `vpummt extract` takes it.
         mono, parallel: How many captions of each language, or pairs; True for all and False for none.
         comparable: Whether it has the comparable captions.
+        files: For any language, the path of its corpus from the data folder, without `.jsonl`.
+        pictured_only: Languages that keep only the captions whose picture is in `--features`.
     """
 
     languages: list[str]
@@ -42,16 +45,21 @@ class Row:
     mono: int | bool = True
     parallel: int | bool = False
     comparable: bool = False
+    files: dict[str, str] = field(default_factory=dict)
+    pictured_only: list[str] = field(default_factory=list)
 
-    def corpora(self, data: Path) -> dict[str, Any]:
+    def corpora(self, data: Path, features: str | None = None) -> dict[str, Any]:
         """The trainer's corpus arguments.
 
         Args:
             data: A folder made by `vpummt prepare`.
+            features: The feature store.
         """
         corpora = {}
         if self.mono:
-            halves = {lang: read_corpus(data / f"{lang}.jsonl") for lang in self.languages}
+            halves = {lang: read_corpus(data / f"{self.files.get(lang, lang)}.jsonl") for lang in self.languages}
+            for lang in self.pictured_only:
+                halves[lang] = _pictured(halves[lang], features)
             corpora["train_dataset"] = {lang: _some(half, self.mono) for lang, half in halves.items()}
         if self.parallel:
             first, second = (data / f"parallel/train.{lang}" for lang in self.languages)
@@ -81,6 +89,13 @@ def _some(dataset: Any, count: int | bool) -> Any:
     return dataset if count is True else dataset.shuffle(seed=0).take(count)
 
 
+def _pictured(dataset: Any, features: str | None) -> Any:
+    if not features:
+        raise InputError("this row keeps the captions that have a picture; give their store as --features")
+    store = FeatureStore(features)
+    return dataset.select([row for row, name in enumerate(dataset["image"]) if name in store])
+
+
 def train(row: Row, out: Path, args: argparse.Namespace) -> None:
     """Train one row, or resume it.
 
@@ -93,11 +108,15 @@ def train(row: Row, out: Path, args: argparse.Namespace) -> None:
     settings = {
         "recipe": row.recipe,
         "max_minutes": args.minutes or row.minutes,
+        "max_steps": args.steps,
         "seed": row.seed,
     }
     arguments = VPUMMTTrainingArguments(output_dir=str(out), **settings)
     VPUMMTTrainer(
-        args=arguments, backbone=row.backbone, **row.corpora(args.data), **pictures if row.pictures else {}
+        args=arguments,
+        backbone=row.backbone,
+        **row.corpora(args.data, args.features),
+        **pictures if row.pictures else {},
     ).train()
 
 
@@ -130,6 +149,7 @@ def main() -> None:
     add("--test-set", default="val", help="such as test2016 (default: %(default)s)")
     add("--rows", nargs="+", help="default: all")
     add("--minutes", type=float, help="for each row, in place of the grid's")
+    add("--steps", type=int, default=-1, help="for each row, in place of the recipe's epochs")
     args = parser.parse_args()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("hf_vpummt").setLevel(logging.INFO)

@@ -31,6 +31,10 @@ class Sentences:
     def __len__(self) -> int:
         return len(self.lengths)
 
+    def __add__(self, other: "Sentences") -> "Sentences":
+        ids = [row.numpy() for part in (self, other) for row in part.tokens.split(part.lengths.tolist())]
+        return Sentences(ids, [*self.images, *other.images])
+
     def padded(self, rows: Tensor) -> Tensor:
         """Some sentences, as [rows, length].
 

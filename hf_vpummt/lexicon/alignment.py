@@ -14,7 +14,6 @@ from .induction import Lexicon
 
 ITERATIONS = 5
 TRAINING_PAIRS = 50_000
-LENIENCE = 0.1  # the temperature of the lexicon, high enough to let synonyms count
 NULL, FIRST_STEM = 0, 3  # Between them lie PAD and one id for all rare stems.
 
 
@@ -40,7 +39,7 @@ def coverage(lexicon: Lexicon, pairs: np.ndarray) -> Tensor:
     sides, size = list(map(_stems, analyses)), max(map(len, analyses)) + FIRST_STEM
     links, shares = torch.zeros(size, size), torch.ones(len(pairs))
     known = links[FIRST_STEM:, FIRST_STEM:][: len(lexicon.first), : len(lexicon.second)]
-    known.copy_(lexicon.probabilities(LENIENCE).maximum(lexicon.flipped().probabilities(LENIENCE).T).sqrt())
+    known.copy_(lexicon.links().sqrt())
     for step, table in (1, links), (-1, links.T.contiguous()):
         targets = sides[::step][1]
         information = (len(targets) / (targets.token_counts(size) + 1)).log().clamp(min=0.1)

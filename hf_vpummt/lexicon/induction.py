@@ -22,6 +22,7 @@ LATER_SIZES = (400, 500, 500, 800, 800, CONTEXT_STEMS, CONTEXT_STEMS, MAX_STEMS)
 RESTARTS = 8
 FIRST_ITERATIONS = 30
 TEMPERATURE = 0.03
+LENIENCE = 0.1
 FREQUENCY_POWER = 0.7  # Below 1, since two corpora never use a word equally often.
 
 
@@ -49,6 +50,10 @@ class Lexicon:
             temperature: A higher one leaves more to the runners-up.
         """
         return (self.scores / temperature).softmax(1)
+
+    def links(self) -> Tensor:
+        """How likely each pair of stems is, in whichever direction is likelier, and leniently: synonyms count."""
+        return self.probabilities(LENIENCE).maximum(self.flipped().probabilities(LENIENCE).T)
 
     def entries(self, candidates: int = 1) -> Iterator[tuple[str, str, float, int]]:
         """Word, translation, probability and the word's count, commonest words first.

@@ -14,6 +14,7 @@ from transformers import GenerationConfig, GenerationMixin, LogitsProcessorList,
 
 from ..text.directions import Codes, direction_ids
 from .carrying import Carried, is_content
+from .coverage import Coverage
 from .rules import CarrySlots, Guidance, RowLimits
 from .search import Stepper, beam_search, greedy_search
 from .similarity import word_vectors
@@ -121,7 +122,13 @@ class VPUMMTGenerationMixin(GenerationMixin):
 
     @torch.no_grad()
     def search(
-        self, encoded: Any, lang_ids: Tensor, limits: Tensor, temperature: float = 0.0, bias: Tensor | None = None
+        self,
+        encoded: Any,
+        lang_ids: Tensor,
+        limits: Tensor,
+        temperature: float = 0.0,
+        bias: Tensor | None = None,
+        coverage: Coverage | None = None,
     ) -> Tensor:
         """Ids of at least one word, [batch, length], without the set-up of `generate`. For use in training.
 
@@ -131,9 +138,11 @@ class VPUMMTGenerationMixin(GenerationMixin):
             limits: [batch]: the most tokens of each row.
             temperature: Zero is greedy. Above it, tokens are sampled.
             bias: [vocabulary], added to the logits.
+            coverage: Rewards for rendering the sources' words.
         """
         start = torch.full_like(lang_ids[:, None], self.config.decoder_start_token_id)
         stepper = Stepper(self, encoded, lang_ids, limits, min_length=1, beams=1)
+        stepper.coverage = coverage
         if bias is not None:
             stepper.bias = bias.to(lang_ids.device)[stepper.tokens]
         return greedy_search(stepper, start, temperature)[:, 1:]

@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ..runtime.randomness import generator
+from .coverage import Coverage
 from .decoder import RowMoves
 from .rules import CarrySlots
 
@@ -57,6 +58,7 @@ class Stepper:
         self.eos_index = int((self.tokens < self.eos_id).sum())
         self.bias: Tensor | None = None  # added to the logits of `tokens`
         self.slots: CarrySlots | None = None
+        self.coverage: Coverage | None = None  # for greedy search only
 
     def carry(self, slots: CarrySlots) -> None:
         """Have the slots of the sources written.
@@ -101,6 +103,8 @@ class Stepper:
             logits = self.embeddings.logits(hidden[rows], self.lang_ids[rows]).float()
         if self.bias is not None:
             logits += self.bias
+        if self.coverage is not None:
+            self.coverage.add_to(logits[:, 0], self.tokens, self.eos_index, self.rows[rows], sequences[rows, 0, -1])
         if scores is not None:
             torch.log_softmax(logits, -1, out=logits).add_(scores[rows, :, None])
         if self.slots is not None:

@@ -39,6 +39,9 @@ class ObjectiveSettings(Settings):
     mask_rate: Share = 0.15
     temperature: NonNegativeFloat = 0
     balance: bool = False
+    splicing: bool = False
+    max_imbalance: Annotated[float, Field(ge=1)] | None = None
+    coverage_reward: NonNegativeFloat = 0
     literal_rate: Share = 0
     closest_pairs: Annotated[float, Field(gt=0, le=1)] = 1
     matched_captions: PositiveInt | None = None

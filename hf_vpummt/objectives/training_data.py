@@ -12,10 +12,13 @@ from ..data.batching import Sentences
 from ..data.corpora import Corpora
 from ..errors import InputError
 from ..lexicon.induction import Lexicon, induce_lexicon
+from ..text.analysis import wordiness
 from ..tokenization_vpummt import VPUMMTTokenizer
 from ..vision.features import Picture, stack_pictures
 from .noise import blur
 from .slots import Slots
+from .splicing import missing_lengths, splice
+from .word_table import WordTable
 
 logger = logging.getLogger(__name__)
 
@@ -34,6 +37,9 @@ class TrainingData:
         usable: The rows of `sentences` that may be learned from.
         counts: [languages, vocabulary]: how often each token occurs.
         mean_lengths: A caption's mean number of tokens.
+        wordiness: How many times as much the first language's captions say as the second's.
+        length_ratios: The tokens of a translation for each token of its source, from each language.
+        word_tables: The lexicon in terms of tokens, from each language, once an objective has provided it.
         slots: Puts slots into translated pairs, once an objective has provided it.
     """
 
@@ -49,7 +55,12 @@ class TrainingData:
         ]
         self.counts = torch.stack([side.token_counts(config.vocab_size) for side in self.sentences])
         self.mean_lengths = [float(side.lengths.float().mean()) for side in self.sentences]
+        self.wordiness = wordiness(*corpora.analyses)
+        ratio = self.wordiness * self.mean_lengths[1] / self.mean_lengths[0]
+        self.length_ratios = [ratio, 1 / ratio]
+        self.word_tables: list[WordTable] = []
         self.slots: Slots | None = None
+        self._longest = config.max_position_embeddings
         self._is_allowed = []
         for lang, captions in enumerate(corpora.train):
             is_held_out = torch.tensor([text in held_out for text in captions.texts])
@@ -82,6 +93,34 @@ class TrainingData:
             self.mean_lengths[lang] = float(sentences.lengths[is_kept].float().mean())
             tokens = sentences.tokens[is_kept.repeat_interleave(sentences.lengths)]
             self.counts[lang] = tokens.bincount(minlength=self.counts.shape[1])
+
+    def epoch_size(self, max_imbalance: float | None) -> int:
+        """How many captions of each language make one epoch: those of the larger corpus.
+
+        Args:
+            max_imbalance: Count no more than this many times the smaller one, or that would be learned by heart.
+        """
+        smaller, larger = sorted(map(len, self.corpora.train))
+        return min(larger, round(max_imbalance * smaller)) if max_imbalance else larger
+
+    def add_splices(self, size: int) -> None:
+        """Give each language captions of the lengths that only the other has. They have no picture.
+
+        Args:
+            size: The least number of captions that each should then have.
+        """
+        lengths = [side.lengths[rows] for side, rows in zip(self.sentences, self.usable, strict=True)]
+        for lang, (real, rows) in enumerate(zip(self.sentences, self.usable, strict=True)):
+            translated = lengths[1 - lang] * self.length_ratios[1 - lang]
+            wanted = missing_lengths(lengths[lang], translated, min(size, max(map(len, lengths))), self._longest)
+            if not wanted.any() or not (made := splice(real, rows, wanted)):
+                continue
+            logger.info(f"{self.corpora.languages[lang]}: spliced {len(made):,} captions to match the other language")
+            added = Sentences(made)
+            self.sentences[lang] = real + added
+            self.usable[lang] = torch.cat([rows, len(real) + torch.arange(len(added))])
+            self.mean_lengths[lang] = float(self.sentences[lang].lengths[self.usable[lang]].float().mean())
+            self.counts[lang] += added.token_counts(self.counts.shape[1])
 
     def pictures(self, names: Iterable[str | None], noise: float = 0.0) -> Picture | None:
         """A batch of pictures on the CPU, or None if no row has one.

@@ -14,29 +14,27 @@ from .word_table import WordTable
 
 
 class WordByWord(Objective):
-    """Eq 14's cross-entropy, with the lexicon in the place of a model that cannot back-translate yet.
-
-    Attributes:
-        tables: The lexicon in terms of tokens, from each language to the other.
-    """
+    """Eq 14's cross-entropy, with the lexicon in the place of a model that cannot back-translate yet."""
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
         data = self.data
-        self.tables = [
+        data.word_tables = [
             WordTable(data.lexicon, data.tokenizer, data.sentences),
             WordTable(data.lexicon.flipped(), data.tokenizer, data.sentences[::-1]),
         ]
         if rate := self.settings.literal_rate:
             limit = self.model.config.max_position_embeddings
-            data.slots = Slots(data.tokenizer, self.tables, data.counts[:, : len(data.tokenizer)], rate, limit)
+            data.slots = Slots(data.tokenizer, data.word_tables, data.counts[:, : len(data.tokenizer)], rate, limit)
 
     def initialise(self) -> None:
-        share_embeddings(self.model.get_input_embeddings().weight.data[: len(self.data.tokenizer)], self.tables)
+        share_embeddings(
+            self.model.get_input_embeddings().weight.data[: len(self.data.tokenizer)], self.data.word_tables
+        )
 
     def make(self, drawn: Tensor, lang: int) -> Examples:
         captions = self.captions(drawn, lang)
-        return captions.translated_from(self.tables[lang].translate(captions.targets))
+        return captions.translated_from(self.data.word_tables[lang].translate(captions.targets))
 
 
 @torch.no_grad()

@@ -1,5 +1,6 @@
 """One language's captions as stems."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -7,12 +8,15 @@ from functools import cached_property
 import numpy as np
 import torch
 
+from .compounds import split_compounds
 from .stems import learn_morphs
 from .words import split_words
 
 MAX_STEMS = 4000
 MIN_COUNT = 3
 MOST_SURPRISAL = 6.0  # Any more would depend on the corpus's size.
+INFORMATION_ERROR = 0.04  # between translations of one corpus, as a logarithm
+INFORMATION_POWER = 1.25  # Each word of a longer caption is less surprising, so information lags behind length.
 
 
 def plain(word: str) -> str:
@@ -28,7 +32,7 @@ class Analysis:
     """
 
     def __init__(self, texts: Sequence[str]) -> None:
-        sentences = split_words(texts)
+        sentences = split_compounds(split_words(texts))
         words = [word for sentence in sentences for word in sentence]
         self.word_counts = Counter(words)  # as written, with their case and the space before them
         self.morphs = learn_morphs({plain(word) for word in self.word_counts})
@@ -85,3 +89,14 @@ class Analysis:
         """
         rates = np.array(list(self.stem_counts.values())) / len(self.lengths)
         return float(rates @ np.clip(-np.log(rates), 0.01, MOST_SURPRISAL))
+
+
+def wordiness(first: Analysis, second: Analysis) -> float:
+    """How many times as much the captions of one language say as those of the other. It is 1 for translations.
+
+    Args:
+        first, second: Each language's captions.
+    """
+    gap = math.log(first.information / second.information)
+    certain_gap = math.copysign(max(0.0, abs(gap) - INFORMATION_ERROR), gap)
+    return math.exp(INFORMATION_POWER * certain_gap)

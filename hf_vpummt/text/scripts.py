@@ -6,9 +6,8 @@ from functools import cache
 import icu
 import regex
 
-from .words import _UNSPACED
+from .words import UNSPACED
 
-UNSPACED = _UNSPACED
 SPACED_LETTER = regex.compile(rf"(?![{UNSPACED}])[\p{{L}}\p{{M}}]")  # A piece that starts with one goes on with a word.
 COMMON = "Zyyy"  # the script of punctuation
 

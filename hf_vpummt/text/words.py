@@ -7,13 +7,13 @@ from itertools import chain
 import regex
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
-_LETTERS = rf"(?:(?![{_UNSPACED}])[\p{{L}}\p{{M}}\u200c\u200d])+"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_LETTERS = rf"(?:(?![{UNSPACED}])[\p{{L}}\p{{M}}\u200c\u200d])+"
 # A run of an unspaced script, a word, or any other character. The last two keep the space before them.
-WORD_PATTERN = rf"[{_UNSPACED}]+| ?{_LETTERS}(?:[-'’]{_LETTERS})*| ?[^ {_UNSPACED}]| "
+WORD_PATTERN = rf"[{UNSPACED}]+| ?{_LETTERS}(?:[-'’]{_LETTERS})*| ?[^ {UNSPACED}]| "
 
 _WORD = regex.compile(WORD_PATTERN)
-_UNSPACED_RUN = regex.compile(f"[{_UNSPACED}]+")
+_UNSPACED_RUN = regex.compile(f"[{UNSPACED}]+")
 _KANA_OR_SOUTHEAST_ASIAN = regex.compile(r"\P{Han}")
 
 

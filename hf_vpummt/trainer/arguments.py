@@ -55,7 +55,7 @@ class VPUMMTTrainingArguments(TrainingArguments):
         logging_steps, eval_steps, save_steps: A number of steps or, below 1, a share of the run. By default,
             evaluation comes ten times but at least 20 steps apart, and a checkpoint every two minutes.
         save_total_limit: How many checkpoints stay, or None for all. With 0, the latest stays until the run ends.
-        metric_for_best_model: By default "chrf" if there are validation pairs, or else "round_trip".
+        metric_for_best_model: By default "chrf" if there are validation pairs, or else "faithful_round_trip".
         per_device_eval_batch_size: The most sentences that are translated at once. By default, length decides.
         bf16: By default, on where the hardware has instructions for it.
     """

@@ -50,6 +50,8 @@ class Curriculum:
                 if key not in self.objectives:
                     self.objectives[key] = classes[name](name, model, data[part], recipe)
             self.stages.append(keys)
+        for part_data in data if recipe.splicing else []:
+            part_data.add_splices(part_data.epoch_size(recipe.max_imbalance))
         for objective in self.objectives.values():
             if not all(len(objective.pool(lang)) for lang in (0, 1)):
                 raise InputError(f"the objective {objective.name} has nothing to learn from; give it more text")

@@ -13,7 +13,8 @@ FAULTS = {
     "repeated": "repeat themselves. The run was too short, or the learning rate too high",
     "generic": "are shared by several sources. The model ignores its input: train for longer, or with more pictures",
 }
-AVERAGED = "round_trip", "chrf", "loss"  # over the directions
+CONTENT = "lost", "invented"  # shares of content words
+AVERAGED = "round_trip", "faithful_round_trip", *CONTENT, "chrf", "loss"  # over the directions
 
 
 @dataclass

@@ -9,7 +9,7 @@ from typing import Any
 from tqdm import tqdm
 from transformers import TrainerCallback
 
-from .health import FAULTS, Checkup
+from .health import CONTENT, FAULTS, Checkup
 from .schedule import Schedule
 
 logger = logging.getLogger(__name__)
@@ -84,6 +84,7 @@ def report_checkup(checkup: Checkup, step: int, samples: int) -> None:
         if "chrf" in scores:
             figures.append(f"chrF {scores['chrf']:.1f}")
         figures.append(f"length ratio {scores['length_ratio']:.2f}")
+        figures += [f"{name} words {scores[name]:.0%}" for name in CONTENT if name in scores]
         figures += [f"{name.replace('_', ' ')} {scores[name]:.0%}" for name in FAULTS]
         lines.append(f"  {direction.name}: {', '.join(figures)}")
         lines += [f"    {source}\n    = {translation}" for source, translation in direction.samples[:samples]]

@@ -58,7 +58,7 @@ class Run:
             warm_start(model, curriculum)
         copy_first_rank(curriculum.networks)
 
-        captions = max(len(sentences) for part in data for sentences in part.sentences)
+        captions = max(part.epoch_size(recipe.max_imbalance) for part in data)
         steps_per_epoch = captions / (recipe.batch_size * args.gradient_accumulation_steps * args.world_size)
         if (args.given("max_steps") or 0) <= 0:
             steps = max(recipe.min_steps, math.ceil(recipe.epochs * steps_per_epoch))

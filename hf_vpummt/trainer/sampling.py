@@ -47,5 +47,6 @@ class Sampler:
 
     @property
     def passes(self) -> float:
-        """How often a caption has been read, on average and by any objective."""
-        return self.drawn.total() / sum(len(rows) for data in self.curriculum.data for rows in data.usable)
+        """How often the smaller language's captions have been read, by any objective and in splices too."""
+        captions = sum(min(map(len, data.corpora.train)) for data in self.curriculum.data)
+        return self.drawn.total() / (2 * captions)

@@ -12,6 +12,7 @@ from .health import Checkup
 
 CRITERIA = {
     "round_trip": "round-trip BLEU on held-out monolingual captions",
+    "faithful_round_trip": "round-trip BLEU on held-out monolingual captions, less lost and invented words",
     "chrf": "chrF on parallel validation data",
 }
 

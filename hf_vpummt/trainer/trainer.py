@@ -156,7 +156,7 @@ class VPUMMTTrainer(Trainer):
             self.corpora = RunCorpora(given, recipe, eval_dataset, word_list, encoding, languages)
         self.recipe = self.corpora.fit(recipe)
         if args.metric_for_best_model is None:
-            args.metric_for_best_model = "chrf" if any(self.corpora.main.validation) else "round_trip"
+            args.metric_for_best_model = "chrf" if any(self.corpora.main.validation) else "faithful_round_trip"
         if args.greater_is_better is None:
             args.greater_is_better = True
 

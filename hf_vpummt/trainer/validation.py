@@ -93,6 +93,9 @@ class Validation:
         translated = Captions(outputs, [None] * len(outputs))
         returned = self.translate(translated, other)
         scores = self._round_trip_scores(captions.texts, outputs, returned, lang)
+        scores |= self._content_scores(captions.texts, outputs, lang)
+        faithfulness = (1 - scores.get("lost", 0)) * (1 - scores.get("invented", 0))
+        scores["faithful_round_trip"] = faithfulness * scores["round_trip"]
         if pairs[lang]:
             hypotheses = outputs if pairs[lang] is captions else self.translate(pairs[lang], lang)
             references = pairs[other].texts
@@ -115,12 +118,21 @@ class Validation:
         faults = find_faults(source_ids, output_ids, is_foreign=(rates[lang] > 10 * rates[1 - lang]).tolist())
         is_faulty = [any(found) for found in zip(*faults.values(), strict=True)]
         sound = [[] if faulty else ids for ids, faulty in zip(returned_ids, is_faulty, strict=True)]
-        lengths = self.data.mean_lengths
-        expected_length = sum(map(len, source_ids)) * lengths[1 - lang] / lengths[lang]
+        expected_length = sum(map(len, source_ids)) * self.data.length_ratios[lang]
         scores = {name: fmean(found) for name, found in faults.items()}
         scores["round_trip"] = BLEU(tokenize="none").corpus_score(_spelt(sound), [_spelt(source_ids)]).score
         scores["length_ratio"] = sum(map(len, output_ids)) / expected_length
         return scores
+
+    def _content_scores(self, sources: list[str], outputs: list[str], lang: int) -> dict[str, float]:
+        """By the lexicon, if the run has one. A round trip misses them: the way back may drop what was invented."""
+        if not (tables := self.data.word_tables):
+            return {}
+        source_ids, output_ids = (torch.from_numpy(self._padded(texts)) for texts in (sources, outputs))
+        return {
+            "lost": tables[lang].unrendered_share(source_ids, output_ids),
+            "invented": tables[1 - lang].unrendered_share(output_ids, source_ids),
+        }
 
     def _loss(self, sources: Captions, targets: list[str], lang: int) -> float:
         """The mean over sentences of the cross-entropy for a token, where both sides fit the model."""

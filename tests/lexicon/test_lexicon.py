@@ -59,6 +59,13 @@ def test_chance_beginnings_are_not_prefixes():
     assert not any(morphs.prefix for morphs in learn_morphs(set(pairs)).values())
 
 
+def test_a_rare_compound_is_read_as_its_parts_and_a_common_one_whole():
+    texts = ["Die Arbeit und die Kleidung", "Der Fuß und der Ball"] * 20 + ["Fußball"] * 20 + ["Die Arbeitskleidung"]
+    counts = Analysis([*texts, "Ballkleidung"] + ["Ballarbeit"] * 15).word_counts
+    assert {" Arbeits", "kleidung", " Ballarbeit", " Fußball"} <= counts.keys()
+    assert not {" Arbeitskleidung", " Ballkleidung"} & counts.keys()
+
+
 def test_loanwords_match_across_scripts():
     loans = {"computer": "компьютер", "basketball": "баскетбол", "microphone": "микрофон", "tractor": "трактор"}
     english, russian = Analysis([*loans, "dog"] * 3), Analysis([*loans.values(), "собака"] * 3)

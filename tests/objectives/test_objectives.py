@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from hf_vpummt.data.batching import Sentences
-from hf_vpummt.objectives.back_translation import back_translate
+from hf_vpummt.objectives.back_translation import Steering, back_translate
 from hf_vpummt.objectives.balance import rebalanced
 from hf_vpummt.objectives.noise import add_noise, mask_regions, mask_words
 from hf_vpummt.objectives.reordering import Reordering
@@ -63,7 +63,7 @@ def test_equation_10_is_the_greedy_translation_without_dropout(random_model):
     model, ids = random_model(dropout=0.5).train(), torch.tensor([[5, 6, 7, 8, 9, 10, 11, 12, 13, EOS]])
     picture = torch.randn(1, 3, 8)
     model.encoder.embeddings.vocabularies[:, :5] = False
-    translated = back_translate(model, ids, 1, lambda rows: {"pixel_features": picture[rows]})
+    translated = back_translate(model, ids, 1, lambda rows: {"pixel_features": picture[rows]}, 1.0, Steering())
     expected = model.generate(ids, pixel_features=picture, src_lang="ug", max_new_tokens=int(1.3 * 10 + 5))
     assert translated.tolist() == [[*expected[0, 1:].tolist(), EOS]]
     assert model.training

@@ -205,7 +205,7 @@ def test_a_users_optimiser_and_scheduler_are_used(quick):
 def test_a_fresh_model_gets_the_warm_start(quick):
     stages = [{"name": "words", "share": 1, "objectives": {"word_by_word": 1}}]
     trainer = trained_by(quick(1, {"model_init": fresh_model}, {"stages": stages}, learning_rate=0))
-    embeddings, table = trainer.model.encoder.embeddings, trainer.run.curriculum.objectives["word_by_word"].tables[0]
+    embeddings, table = trainer.model.encoder.embeddings, trainer.run.curriculum.data[0].word_tables[0]
     own, translated = embeddings.tokens.weight[: len(table.known)], embeddings.tokens.weight[table.candidates[:, 0]]
     assert torch.cosine_similarity(own, translated)[table.known].mean() > 0.5
     (red,) = trainer.processing_class.tokenizer.encode_all(["red"])[0][:-1]

@@ -1,12 +1,14 @@
-# The default recipe on unpaired halves. Data: `vpummt prepare multi30k`.
-all: {languages: [en, ug], minutes: 15}
+# The default recipe on unpaired halves. Data: `vpummt prepare multi30k`, with `vpummt prepare task2` beside it.
+all: {languages: [en, ug], minutes: 60} # The recipe ends sooner.
 rows:
-  en-ug: {minutes: 45} # The recipe ends sooner.
-  en-ug-seed-42: {}
+  en-ug: {}
   en-ug-seed-1: {seed: 1}
   en-ug-seed-2: {seed: 2}
-  zh-ug: {languages: [zh, ug], minutes: 25}
-  en-de: {languages: [en, de], minutes: 25}
+  zh-ug: {languages: [zh, ug]}
+  en-de: {languages: [en, de]}
+  independent: {languages: [en, de], files: {de: ../task2/de-independent}}
+  wordy: {languages: [en, de], files: {en: ../task2/en-wordy, de: ../task2/de-independent}}
+  unequal: {pictured_only: [ug]}
   short: {minutes: 5}
   short-no-pictures: {minutes: 5, pictures: false}
   short-5000-captions: {minutes: 5, mono: 5000}

@@ -43,6 +43,9 @@ noise:
   word_by_word: {shuffle: 1.5, drop: 0.05}
 temperature: 0.3
 balance: true
+splicing: true
+max_imbalance: 2
+coverage_reward: 2
 literal_rate: 0.05
 closest_pairs: 0.05
 matched_captions: 40000
