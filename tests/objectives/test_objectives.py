@@ -87,7 +87,8 @@ def test_reordering_follows_the_other_language(order):
     assert torch.equal(reordered.sort().values, words.sort().values)
 
 
-def test_balancing_brings_a_greedy_chooser_to_the_real_rates():
+def test_balancing_brings_a_greedy_chooser_to_the_real_rates(monkeypatch):
+    monkeypatch.setattr("hf_vpummt.objectives.balance.HIGHEST_RATE", 1)
     counts, bias = torch.tensor([0, 0, 0, 0, 0, 60.0, 30, 10]), torch.zeros(8)
     preference = torch.tensor([-99, -99, -99, -99, -99, 2.0, 0, -1])
     for _ in range(40):
