@@ -5,6 +5,7 @@ A shard is written once, atomically, and lists its own pictures. A later shard o
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -60,12 +61,36 @@ class FeatureStore:
         return self._find(name) is not None
 
     def __getitem__(self, name: str) -> Picture:
-        if (entry := self._find(name)) is None:
+        (picture,) = self.read([name])
+        if picture is None:
             raise KeyError(name)
-        # Mapped for this read only: the pages of a lasting map would count towards the process's memory.
-        with safe_open(entry.shard, "numpy") as shard:
-            picture = Picture(*(torch.from_numpy(shard.get_slice(field)[entry.row]) for field in Picture._fields))
-        return with_origin(picture._replace(features=picture.features.float()), self.specs, self.path)
+        return picture
+
+    def read(self, names: Iterable[str | None]) -> list[Picture | None]:
+        """Several pictures. Opening a shard takes longer than reading a picture, so each is opened once.
+
+        Args:
+            names: For each place in the result, a picture's name, or None to leave it None.
+
+        Raises:
+            KeyError: The store lacks one.
+        """
+        pictures: list[Picture | None] = []
+        wanted = defaultdict(list)  # by shard: each picture's place in the result, and its row
+        for place, name in enumerate(names):
+            pictures.append(None)
+            if entry := self._find(name):
+                wanted[entry.shard].append((place, entry.row))
+            elif name:
+                raise KeyError(name)
+        for path, rows in wanted.items():
+            # Mapped for this read only: the pages of a lasting map would count towards the process's memory.
+            with safe_open(path, "numpy") as shard:
+                fields = [shard.get_slice(field) for field in Picture._fields]
+                for place, row in rows:
+                    features, *others = (torch.from_numpy(field[row]) for field in fields)
+                    pictures[place] = with_origin(Picture(features.float(), *others), self.specs, self.path)
+        return pictures
 
     def fingerprint(self, names: Iterable[str | None] | None = None) -> str:
         """Changes when the features of any of these pictures change, appear or go. Their order is ignored.
@@ -89,7 +114,8 @@ class FeatureStore:
         try:
             with safe_open(path, "numpy") as shard:
                 metadata = shard.metadata()
-            removed, pictures = json.loads(metadata["removed"]), json.loads(metadata["pictures"])
+            removed = json.loads(metadata["removed"])
+            pictures = json.loads(metadata["pictures"])
         except (SafetensorError, ValueError, KeyError, TypeError, RecursionError) as error:
             raise InputError(f"{path}: damaged ({error}); delete it and run `vpummt extract` again") from None
         for name in removed:

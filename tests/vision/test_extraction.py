@@ -127,6 +127,16 @@ def test_reading_leaves_nothing_mapped(draw, extract):
     assert picture.features.any() and str(store.path) not in Path("/proc/self/maps").read_text()
 
 
+def test_a_batch_is_read_in_its_order_across_shards(draw, extract):
+    for name in "abc":
+        draw(f"{name}.png")
+        store = extract()
+    names = ["c", None, "a", "c", "b"]
+    torch.testing.assert_close(store.read(names), [name and store[name] for name in names])
+    with pytest.raises(KeyError, match="d"):
+        store.read(["a", "d"])
+
+
 def test_workers_side_by_side_give_the_same_store(tmp_path, draw, extract, specs, monkeypatch):
     for number in range(30):
         draw(f"{number}.png")
