@@ -82,6 +82,7 @@ class ModelFromInstalledPackage(FromInstalledPackage):
     """The first base class of the models. One remembers its origin, and keeps its card and licence from there."""
 
     origin: Origin | None = None
+    _processor_class: Any
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: str | Path | None, *args: Any, **options: Any) -> Any:
@@ -107,11 +108,10 @@ class ModelFromInstalledPackage(FromInstalledPackage):
         return publish(self, processor or self._own_processor(), repo_id, **options)
 
     def _own_processor(self) -> Any:
-        from .processing_vpummt import VPUMMTProcessor  # which imports this module
-
         if self.origin is None:
             raise InputError("This model was not loaded from a folder. Pass its processor, as processor=.")
-        return VPUMMTProcessor.from_pretrained(self.origin.hub_id or str(self.origin.folder), **self.origin.options)
+        source = self.origin.hub_id or str(self.origin.folder)
+        return self._processor_class.from_pretrained(source, **self.origin.options)
 
 
 class PipelineFromInstalledPackage(FromInstalledPackage):

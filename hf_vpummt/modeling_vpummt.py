@@ -23,6 +23,7 @@ from .network.generation import VPUMMTGenerationMixin
 from .network.losses import token_losses
 from .network.packing import is_tracing
 from .network.recurrent import RecurrentDecoder, RecurrentEncoder
+from .processing_vpummt import VPUMMTProcessor
 from .text.directions import language_indices, other_language
 from .text.token_ids import IGNORED
 from .vision.features import present_regions
@@ -60,6 +61,7 @@ class VPUMMTPreTrainedModel(ModelFromInstalledPackage, VPUMMTModule, LanguageDet
     """What the translator and the model for pre-training share: loading, saving and the table of words."""
 
     encoder: Encoder
+    _processor_class = VPUMMTProcessor
     # Given the tokens of all accumulated batches, `Trainer` would add up their alignment losses, which are means.
     accepts_loss_kwargs = False
 
