@@ -52,7 +52,7 @@ def our_cycles(model: Any, optimizer: torch.optim.Optimizer, dtype: torch.dtype)
     with torch.no_grad(), autocast(), evaluating(model):
         made = for_both_languages(translate, model.device, draw_seeds())
     for translated in zip(*made, strict=True):
-        add_gradients(partial(loss, translated), model, draw_seeds())
+        add_gradients(partial(loss, translated), model.parameters(), draw_seeds())
         update(model, optimizer)
 
 

@@ -60,7 +60,7 @@ def test_gradients_add_up_as_with_backward(threads):
     expected = [weight.grad for weight in layers.parameters()]
     layers.zero_grad()
     for _ in range(2):
-        add_gradients(loss, layers, [0, 1], scale=0.5)
+        add_gradients(loss, layers.parameters(), [0, 1], scale=0.5)
     torch.testing.assert_close([weight.grad for weight in layers.parameters()], expected)
 
 
@@ -102,7 +102,8 @@ def test_translations_keep_their_order_and_sampling_its_seed(trained, world, thr
     def translate(count, **options):
         threads(count)
         torch.manual_seed(0)
-        return list(zip(*translator.translate(world.captions("en"), confidence=True, **options), strict=True))
+        translations = list(translator.translate(world.captions("en"), confidence=True, **options))
+        return [found.text for found in translations], [found.confidence for found in translations]
 
     for options in {}, {"do_sample": True, "num_beams": 1, "temperature": 3.0}:
         (texts, confidences), together = translate(1, **options), translate(2, **options)

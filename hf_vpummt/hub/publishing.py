@@ -8,14 +8,11 @@ from typing import Any
 import torch
 from huggingface_hub import CommitInfo
 
-from .destination import check_destination
 from .files import README, WEIGHTS, matching
 from .metadata import as_list
 from .origin import Origin
 from .saving import add_documents, set_precision
 from .upload import upload_folder
-
-__all__ = ["check_destination", "publish", "publish_part", "write_model"]
 
 
 def write_model(model: Any, processor: Any, folder: Path, replaces: Path | None = None) -> None:

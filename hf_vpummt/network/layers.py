@@ -38,6 +38,11 @@ class FeedForward(nn.Module):
         self.fc2 = nn.Linear(inner, width, bias=False)
 
     def forward(self, hidden: Tensor) -> Tensor:
+        """The update of each token.
+
+        Args:
+            hidden: The packed states.
+        """
         return self.fc2(self.activation(self.fc1(self.norm(hidden))))
 
 

@@ -27,6 +27,11 @@ class Int8Linear(nn.Module):
         self.product = Int8Product(linear.weight, linear.bias)
 
     def forward(self, inputs: Tensor) -> Tensor:
+        """What the layer gave, but for rounding.
+
+        Args:
+            inputs: [..., the layer's input width].
+        """
         return self.product(inputs)
 
 

@@ -8,7 +8,10 @@ import torch
 from ..errors import InputError
 from .int8 import int8_works
 
-M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_THRESHOLD = -1, -2, -3  # from malloc.h
+# From malloc.h.
+M_TRIM_THRESHOLD = -1
+M_TOP_PAD = -2
+M_MMAP_THRESHOLD = -3
 
 
 def choose_device(name: str | torch.device | None = None) -> torch.device:

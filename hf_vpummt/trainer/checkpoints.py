@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch import nn
 from transformers import TrainerCallback, TrainerState
 from transformers.trainer import TRAINER_STATE_NAME
 from transformers.trainer_callback import ExportableState
 
 from ..errors import InputError, check_intact
 from .arguments import VPUMMTTrainingArguments
-from .migration import from_format_1
+from .migration import from_format_1, load_optimizer_of_format_1
 from .recipe import Recipe
 from .recipe_files import NamedRecipes, named_recipes
 
@@ -65,6 +66,23 @@ class Checkpoint:
     def max_steps(self) -> int:
         """Its run's length."""
         return TrainerState.load_from_json(self.path / TRAINER_STATE_NAME).max_steps
+
+    def restore(self, networks: nn.Module, optimizer: torch.optim.Optimizer, scheduler: Any, scaler: Any) -> None:
+        """Give a new optimiser, and what goes with it, their state.
+
+        Args:
+            networks: What is trained.
+            optimizer: Theirs.
+            scheduler: Its learning rate's.
+            scaler: That of fp16, or None.
+        """
+        if self.state["format_version"] == 1:
+            load_optimizer_of_format_1(self.state, networks, optimizer, scheduler)
+        else:
+            optimizer.load_state_dict(self.state["optimizer"])
+            scheduler.load_state_dict(self.state["scheduler"])
+        if scaler and self.state["scaler"]:
+            scaler.load_state_dict(self.state["scaler"])
 
     def changes(self, identity: dict[str, Any], args: VPUMMTTrainingArguments) -> list[str]:
         """What the user has changed since its run began. Changes to the package's own recipes do not count.

@@ -1,6 +1,7 @@
 """The objectives of a run, stage by stage."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from torch import nn
@@ -57,6 +58,11 @@ class Curriculum:
                 raise InputError(f"the objective {objective.name} has nothing to learn from; give it more text")
         networks: list[nn.Module] = [model, *(objective.network for objective in self.objectives.values())]
         self.networks = nn.ModuleList(dict.fromkeys(networks))
+
+    @cached_property
+    def weights(self) -> list[nn.Parameter]:
+        """Those of `networks`, once they are on their device. Every step needs them, and finding them is slow."""
+        return list(self.networks.parameters())
 
     def of_stage(self, stage: int) -> list[Objective]:
         """A stage's objectives, in the recipe's order.

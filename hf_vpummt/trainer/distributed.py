@@ -17,15 +17,14 @@ def copy_first_rank(modules: nn.Module) -> None:
             distributed.broadcast(tensor, src=0)
 
 
-def average_gradients(modules: nn.Module) -> None:
+def average_gradients(weights: Sequence[nn.Parameter]) -> None:
     """A weight that only some ranks used, such as a picture's, counts as zero on the others.
 
     Args:
-        modules: What is trained.
+        weights: What is trained.
     """
     if not distributed.is_initialized():
         return
-    weights = list(modules.parameters())
     gradients = [torch.zeros_like(weight) if weight.grad is None else weight.grad for weight in weights]
     is_used = gradients[0].new_tensor([weight.grad is not None for weight in weights])
     flat = torch.cat([gradient.flatten() for gradient in [*gradients, is_used]]) / distributed.get_world_size()

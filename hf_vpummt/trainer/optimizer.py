@@ -34,7 +34,8 @@ class MuonAdamW(torch.optim.AdamW):
         super().step()
 
     def _muon_step(self, group: dict[str, Any]) -> None:
-        weights, updates = defaultdict(list), defaultdict(list)  # by shape, each with its short side first
+        weights = defaultdict(list)  # by shape, each with its short side first
+        updates = defaultdict(list)
         for weight in group["params"]:
             if weight.grad is None:
                 continue

@@ -23,18 +23,18 @@ from transformers import (
     PrinterCallback,
     Trainer,
     TrainerCallback,
-    set_seed,
 )
 from transformers.trainer import DEFAULT_PROGRESS_CALLBACK
-from transformers.trainer_utils import PredictionOutput, TrainOutput, number_of_arguments, speed_metrics
+from transformers.trainer_utils import PredictionOutput, TrainOutput, speed_metrics
 
 from ..data.corpora import Captions
 from ..data.readers.encodings import Encoding
 from ..data.reading import Parallel, Sources
 from ..errors import InputError
 from ..hub.ancestry import ancestors_of
+from ..hub.destination import check_destination
 from ..hub.origin import record_origin
-from ..hub.publishing import check_destination, publish, write_model
+from ..hub.publishing import publish, write_model
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
 from ..network.generation import evaluating
 from ..objectives import OBJECTIVES
@@ -42,11 +42,9 @@ from ..processing_vpummt import VPUMMTProcessor
 from ..runtime.devices import keep_freed_memory
 from ..translation.calibration import calibrate
 from ..translation.translator import Translator
-from ..vision.backbones import feature_specs
-from ..vision.features import check_specs
 from ..vision.store import FeatureStore
 from .arguments import VPUMMTTrainingArguments
-from .building import starting_model
+from .building import StartingPoint
 from .checkpoints import Checkpoint, describe_run, run_identity, write_state, write_trainer_state
 from .corpora import RunCorpora
 from .curriculum import ObjectiveClasses
@@ -56,7 +54,6 @@ from .folder import LOG, OutputFolder
 from .gradients import add_gradients, refuse_non_finite
 from .health import Checkup
 from .losses import forward_passes
-from .migration import load_optimizer_of_format_1
 from .optimizer import add_missing_weights, build_optimizer
 from .precision import autocast, ensure_scaler
 from .recipe import StageCorpora
@@ -135,18 +132,8 @@ class VPUMMTTrainer(Trainer):
 
         if model is None and any(optimizers):
             raise InputError("optimizers holds a model's weights; pass that model, or use optimizer_cls_and_kwargs")
-        if model is not None and model_init is not None:
-            raise InputError("model and model_init are both given; choose one")
-        if model_init is not None:
-            model = _call(model_init, args.seed)
-        if isinstance(model, str | Path):
-            model = VPUMMTForConditionalGeneration.from_pretrained(model, dtype=torch.float32)
-        if model is not None and not any(weight.requires_grad for weight in model.parameters()):
-            raise InputError("All of this model's weights are frozen, as an int8 Translator's are. Pass its folder.")
-        self._given_model = model
-        self._given_processor = processing_class
-        self._model_init = model_init
-        self._backbone = backbone
+        self._start = StartingPoint(model, model_init, processing_class, backbone, args)
+        model = self._start.model
 
         given = StageCorpora.model_construct(
             mono=train_dataset, parallel=parallel, comparable=comparable, images=images, features=features
@@ -175,7 +162,7 @@ class VPUMMTTrainer(Trainer):
         ensure_scaler(self.accelerator, args)
         self.run: Any = None  # a `Run`, once `train` has been called
         self._owns_optimizer = False
-        self._resumed_state: dict[str, Any] = {}
+        self._resumed: Any = None  # a `Checkpoint`, until the optimiser has its state
 
     @cached_property
     def model(self) -> VPUMMTForConditionalGeneration:
@@ -244,7 +231,8 @@ class VPUMMTTrainer(Trainer):
         """
         if not self.model.training:
             model.train()
-        args, run, scaler = self.args, self.run, self.accelerator.scaler
+        args = self.args
+        run = self.run
         objectives = run.curriculum.of_stage(run.schedule.position.stage)
         rows_in_a_step = 2 * args.gradient_accumulation_steps * self.recipe.batch_size
 
@@ -259,15 +247,16 @@ class VPUMMTTrainer(Trainer):
                 total = total + share * loss
             return total
 
+        scaler = self.accelerator.scaler
         scale = scaler.scale(torch.ones((), device=args.device)) if scaler else 1.0
-        loss = add_gradients(loss_of, model, inputs["seeds"], scale)
+        loss = add_gradients(loss_of, run.curriculum.weights, inputs["seeds"], scale)
         if self.accelerator.sync_gradients:
             run.losses.steps += 1
-            average_gradients(model)
+            average_gradients(run.curriculum.weights)
             if args.torch_empty_cache_steps and self.state.global_step % args.torch_empty_cache_steps == 0:
                 clear_device_cache()
             if not scaler:  # The scaler passes over such a step, and lowers its scale.
-                refuse_non_finite(model, self.state.global_step + 1)
+                refuse_non_finite(run.curriculum.weights, self.state.global_step + 1)
         return loss
 
     def compute_loss(
@@ -443,7 +432,8 @@ class VPUMMTTrainer(Trainer):
 
     def _save_checkpoint(self, model: nn.Module, trial: Any) -> None:
         """In place of `Trainer`'s, which a crash can leave half written."""
-        args, scaler = self.args, self.accelerator.scaler
+        args = self.args
+        scaler = self.accelerator.scaler
         state = self.run.state_dict()
         if args.should_save:
             state |= {"optimizer": self.optimizer.state_dict(), "scheduler": self.lr_scheduler.state_dict()}
@@ -457,29 +447,12 @@ class VPUMMTTrainer(Trainer):
         self.accelerator.wait_for_everyone()
 
     def _load_optimizer_and_scheduler(self, checkpoint: str) -> None:
-        state, self._resumed_state = self._resumed_state, {}
-        if state["format_version"] == 1:
-            load_optimizer_of_format_1(state, self.model_wrapped, self.optimizer, self.lr_scheduler)
-        else:
-            self.optimizer.load_state_dict(state["optimizer"])
-            self.lr_scheduler.load_state_dict(state["scheduler"])
-        if self.accelerator.scaler and state["scaler"]:
-            self.accelerator.scaler.load_state_dict(state["scaler"])
+        """The counterpart of `_save_checkpoint`."""
+        self._resumed.restore(self.model_wrapped, self.optimizer, self.lr_scheduler, self.accelerator.scaler)
+        self._resumed = None
 
-    def _attach_pictures(self) -> None:
-        given = self._given_model
-        specs = feature_specs(self._backbone) if self._backbone else given and given.config.feature_specs
-        with self.args.main_process_first(local=False):
-            self.corpora.attach_pictures(self.folder.path, specs, self.args.device)
-        if given and given.config.uses_pictures and self.corpora.feature_specs:
-            check_specs(given.config.feature_specs, self.corpora.feature_specs)
-
-    def _prepare_model(self, checkpoint: Checkpoint | None = None) -> None:
-        self._attach_pictures()
-        set_seed(self.args.seed)
-        model, self.processing_class = starting_model(
-            self._given_model, self._given_processor, self.corpora, self.recipe, checkpoint.path if checkpoint else None
-        )
+    def _prepare_model(self, checkpoint: Path | None = None) -> None:
+        model, self.processing_class = self._start.complete(self.corpora, self.recipe, checkpoint)
         self.model = model.to(self.args.device)
         self.model.config.use_cache = self.args.use_cache
         self.callback_handler.model = self.model
@@ -489,14 +462,13 @@ class VPUMMTTrainer(Trainer):
     def _start_run(self, resume: Resume) -> Checkpoint | None:
         """Make all that the loop needs, as the checkpoint to resume has it if there is one."""
         args = self.args
-        self._attach_pictures()
+        self._start.attach_pictures(self.corpora)
         started = time.monotonic()
-        if self._model_init and self.run:
-            self._given_model = _call(self._model_init, args.seed)
+        if self.run and self._start.renew():
             del self.model
         if self._owns_optimizer:
             self.optimizer = None
-        start = self._given_model
+        start = self._start.model
         identity = run_identity(args, self.corpora.fingerprint(), start and start.config.training_summary)
         checkpoint = choose_checkpoint(self.folder, resume, identity, args)
         self._record = describe_run(identity, args, checkpoint)
@@ -509,9 +481,9 @@ class VPUMMTTrainer(Trainer):
         if checkpoint:
             logger.info(f"Resuming from {checkpoint.path}")
         if checkpoint or "model" not in vars(self):
-            self._prepare_model(checkpoint)
+            self._prepare_model(checkpoint.path if checkpoint else None)
         self.run = Run(self.model, self.recipe, self.corpora, self._data, self.objectives, args, checkpoint)
-        self._resumed_state = checkpoint.state if checkpoint else {}
+        self._resumed = checkpoint
         if args.max_minutes:
             spent = time.monotonic() - started
             self.run.schedule.position.allowed_seconds = 0.99 * 60 * args.max_minutes - spent - SAVING_SECONDS
@@ -540,7 +512,8 @@ class VPUMMTTrainer(Trainer):
         return broadcast_object_list([checkup])[0]
 
     def _finish(self) -> None:
-        args, best = self.args, self.run.best
+        args = self.args
+        best = self.run.best
         if args.load_best_model_at_end and best.record:
             summary = {"criterion": best.criterion, **best.record}
         else:
@@ -568,9 +541,3 @@ class VPUMMTTrainer(Trainer):
 
     def _repo_id(self, args: VPUMMTTrainingArguments) -> str:
         return args.hub_model_id or self.folder.path.absolute().name
-
-
-def _call(model_init: Callable[..., VPUMMTForConditionalGeneration], seed: int) -> VPUMMTForConditionalGeneration:
-    """As `Trainer` calls it: seeded, and with no trial if it takes one."""
-    set_seed(seed)
-    return model_init(None) if number_of_arguments(model_init) else model_init()

@@ -40,7 +40,8 @@ def warm_start(model: VPUMMTForConditionalGeneration, curriculum: Curriculum) ->
     model.encoder.embeddings.output_bias.data.copy_((_token_counts(curriculum.data) + 1).log() / 2)
     for objective in curriculum.first_of_each_name():
         objective.initialise()
-    search, recipe = model.generation_config, curriculum.recipe
+    search = model.generation_config
+    recipe = curriculum.recipe
     if search.num_beams is None and recipe.num_beams > 1:  # A greedy search with a length penalty cannot be saved.
         search.update(num_beams=recipe.num_beams, length_penalty=recipe.length_penalty)
 

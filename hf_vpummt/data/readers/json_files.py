@@ -48,7 +48,8 @@ def read_json(path: Path, encoding: str) -> Table:
 
 
 def _values(path: Path, text: str) -> list[Any]:
-    values, position = [], 0
+    values = []
+    position = 0
     try:
         while start := _VALUE_START.search(text, position):
             position = start.start()
