@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 _MODULES = {
     "InputError": "errors",
     "MultimodalTranslationPipeline": "pipeline",
+    "Translation": "translation.translator",
     "Translator": "translation.translator",
     "VPUMMTConfig": "configuration_vpummt",
     "VPUMMTForConditionalGeneration": "modeling_vpummt",
