@@ -8,55 +8,22 @@ There are no pictures, which CTranslate2 cannot take. Without a file, it makes u
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
 
 import torch
-from ctranslate2.specs import TransformerSpec
 from ctranslate2_peer import ctranslate2_peer
 from workload import SHIPPED_MODEL, best_seconds, english_captions
 
 from hf_vpummt import Translator
 from hf_vpummt.evaluation.tables import align_columns
+from hf_vpummt.hub.export.conversion import as_ctranslate2
 
 PEER_BATCH = 32
-
-
-def as_ctranslate2(model: Any, pieces: list[str]) -> TransformerSpec:
-    """Into the second language, with its vocabulary. CTranslate2 rounds weights in place, so it gets copies."""
-    config, table = model.config, model.encoder.embeddings
-    spec = TransformerSpec.from_config((config.encoder_layers, config.decoder_layers), config.encoder_attention_heads)
-    written = table.vocabularies[1].clone()
-    written[config.bos_token_id] = True
-    for lang, (theirs, ours) in enumerate([(spec.encoder, model.encoder), (spec.decoder, model.decoder)]):
-        theirs.position_encodings.encodings = (table.positions.weight + table.languages.weight[lang]) * table.scale
-        copy_block(theirs, ours)
-        for their, our in zip(theirs.layer, ours.layers, strict=True):
-            own, feed = our.self_attn, our.feed_forward
-            copy_block(their.self_attention, own, their.self_attention.linear, [own.qkv_proj, own.out_proj])
-            copy_block(their.ffn, feed, [their.ffn.linear_0, their.ffn.linear_1], [feed.fc1, feed.fc2])
-            if cross := getattr(our, "cross_attn", None):
-                copy_block(
-                    their.attention, cross, their.attention.linear, [cross.q_proj, cross.kv_proj, cross.out_proj]
-                )
-    spec.encoder.embeddings[0].weight = table.tokens.weight.clone()
-    spec.decoder.embeddings.weight, spec.decoder.projection.weight = (table.tokens.weight[written] for _ in range(2))
-    spec.decoder.projection.bias = table.output_bias[1].where(table.vocabularies[1], -1e4)[written]
-    spec.config.layer_norm_epsilon = model.encoder.norm.eps
-    spec.register_source_vocabulary(pieces)
-    spec.register_target_vocabulary([piece for piece, is_written in zip(pieces, written, strict=True) if is_written])
-    return spec
-
-
-def copy_block(theirs: Any, ours: Any, their_products: Any = (), our_products: Any = ()) -> None:
-    theirs.layer_norm.gamma, theirs.layer_norm.beta = ours.norm.weight, ours.norm.bias
-    for their, our in zip(their_products, our_products, strict=True):
-        their.weight = our.weight.clone()
 
 
 def compare(lines: list[str]) -> Iterator[list[str]]:
     exact, default = (Translator.from_pretrained(SHIPPED_MODEL, "cpu", dtype) for dtype in ("float32", None))
     tokenizer, settings = exact.tokenizer, exact.model.generation_config
-    spec = as_ctranslate2(exact.model.requires_grad_(False), tokenizer.convert_ids_to_tokens(range(len(tokenizer))))
+    spec = as_ctranslate2(exact.model, tokenizer.convert_ids_to_tokens(range(len(tokenizer))), direction=(0, 1))
 
     def ours(translator: Translator, beams: int) -> list[str]:
         return [found.text for found in translator.translate(lines, num_beams=beams)]

@@ -1,6 +1,7 @@
 """Raw text and raw pictures in, model inputs out."""
 
 import copy
+import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
@@ -18,6 +19,7 @@ from .network.pictures import fixed_boxes
 from .text.directions import Codes
 from .text.token_ids import IGNORED
 from .tokenization_vpummt import VPUMMTTokenizer
+from .vision.bundles import BUNDLES
 from .vision.features import FeatureSpec, Picture, check_picture, stack_pictures
 
 PICTURE_INPUTS = ("pixel_features", "pixel_boxes", "pixel_mask")
@@ -34,6 +36,7 @@ class VPUMMTProcessor(FromInstalledPackage, NamesDamagedFiles, ProcessorMixin):
 
     tokenizer: VPUMMTTokenizer
     padding_side = "right"  # `DataCollatorForSeq2Seq` asks where to pad labels. Sources follow the tokenizer.
+    bundles: Path | None = None  # the backbones in the folder that it was loaded from, if that has any
     _device: torch.device | None = None
 
     def __init__(
@@ -47,6 +50,21 @@ class VPUMMTProcessor(FromInstalledPackage, NamesDamagedFiles, ProcessorMixin):
         self.languages = list(languages)
         tokenizer.languages = list(languages)
         self.picture_features = [spec if isinstance(spec, dict) else asdict(spec) for spec in picture_features]
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: str | Path, *args: Any, **kwargs: Any) -> Self:
+        """Load as Transformers does. Backbones that were exported with the model are used in place of the Hub's.
+
+        Args:
+            pretrained_model_name_or_path: A folder or a Hub id.
+            args: The library's further arguments, in its order.
+            kwargs: Its options.
+        """
+        processor = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
+        bundles = Path(pretrained_model_name_or_path, kwargs.get("subfolder") or "", BUNDLES)
+        if bundles.is_dir():
+            processor.bundles = bundles.resolve()
+        return processor
 
     def __call__(
         self,
@@ -147,6 +165,11 @@ class VPUMMTProcessor(FromInstalledPackage, NamesDamagedFiles, ProcessorMixin):
         bare.__dict__.pop("_picture_encoder", None)  # The base class would deep-copy the backbone.
         return ProcessorMixin.to_dict(bare)
 
+    def _save(self, folder: Path, **options: Any) -> Any:
+        if self.bundles and self.bundles != (folder / BUNDLES).resolve():
+            shutil.copytree(self.bundles, folder / BUNDLES, dirs_exist_ok=True)
+        return super()._save(folder, **options)
+
     @property
     def _specs(self) -> list[FeatureSpec]:
         return [FeatureSpec(**spec) for spec in self.picture_features]
@@ -155,7 +178,7 @@ class VPUMMTProcessor(FromInstalledPackage, NamesDamagedFiles, ProcessorMixin):
     def _picture_encoder(self) -> Any:
         from .vision.backbones import PictureEncoder
 
-        return PictureEncoder(self._specs, self._device)
+        return PictureEncoder(self._specs, self._device, self.bundles)
 
     def _labels(self, targets: list[str], **tokenizer_kwargs: Any) -> list[list[int]]:
         pad_id = self.tokenizer.pad_token_id

@@ -3,8 +3,7 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +14,16 @@ from transformers.utils import CONFIG_NAME, cached_file
 from .auto import MODULE, FromInstalledPackage
 from .configuration_vpummt import VPUMMTConfig
 from .errors import InputError, naming_damaged_files
+from .text.codec import Codec
 from .text.corpus_reading import ReadCorpus
 from .text.directions import Codes, direction_ids
 from .text.glossary import Glossary
-from .text.items import Case, Sentence
-from .text.notation import TOKEN_NAME, split_contents, to_notation, write
+from .text.notation import TOKEN_NAME, to_notation
 from .text.pieces import count_pieces
 from .text.reading import Reading
 from .text.readings import Readings
-from .text.spans import Kind, Span
-from .text.token_ids import BYTE_TOKENS, EOS, FIRST_BYTE, IGNORED, NUMBER_SLOTS, PAD, SPECIAL_TOKENS, UNK, WORD_SLOTS
+from .text.spans import Kind
+from .text.token_ids import BYTE_TOKENS, EOS, IGNORED, NUMBER_SLOTS, PAD, SPECIAL_TOKENS, UNK, WORD_SLOTS
 from .text.words import WORD_PATTERN
 
 _HUB_OPTIONS = {"cache_dir", "local_files_only", "revision", "subfolder", "token"}
@@ -144,6 +143,11 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
         return self._readings
 
     @property
+    def codec(self) -> Codec:
+        """Encodes sentences that have been read, and writes translations."""
+        return Codec(self.backend_tokenizer, self.readings.all, self.slots, self.starts_with_capitals)
+
+    @property
     def slot_token_ids(self) -> list[int]:
         """The tokens that are never anything but slots. Format 1 has none."""
         return self.convert_tokens_to_ids([*NUMBER_SLOTS, *WORD_SLOTS]) if self.piece_counts else []
@@ -182,52 +186,13 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
             language: Theirs. By default, each one's words tell.
         """
         sentences = (self.readings.choose(text, language).read(text) for text in texts)
-        return self.encode_sentences(sentences, contents=False)
-
-    def encode_sentences(self, sentences: Iterable[Sentence], contents: bool = True) -> list[list[int]]:
-        """Unpadded ids. No token crosses a space, so each distinct word is encoded only once.
-
-        Args:
-            sentences: From one of the `readings`.
-            contents: Whether to spell the spans.
-        """
-        self.backend_tokenizer.no_padding()
-        self.backend_tokenizer.no_truncation()
-        texts = [to_notation(sentence, self.slots, contents).split(" ") for sentence in sentences]
-        words = list(set(chain.from_iterable(texts)))
-        encodings = self.backend_tokenizer.encode_batch_fast(words, add_special_tokens=False)
-        ids_of = {word: encoding.ids for word, encoding in zip(words, encodings, strict=True)}
-        return [[*chain.from_iterable(map(ids_of.__getitem__, text)), EOS] for text in texts]
-
-    def write(
-        self, ids: Sequence[int], reading: Reading, case: Case = Case.SENTENCE, skip_special_tokens: bool = True
-    ) -> str:
-        """Decode a sentence.
-
-        Args:
-            ids: Its tokens.
-            reading: That of its language.
-            case: The case to write in. Spans keep their own.
-            skip_special_tokens: Leave out padding and the like.
-        """
-        anchor = FIRST_BYTE + ord(".")  # keeps the space that the decoder would take off the first word
-
-        def decode(run: list[int]) -> str:
-            return self.backend_tokenizer.decode([anchor, *run], skip_special_tokens)[1:]
-
-        parts = [part if isinstance(part, Span) else decode(part) for part in split_contents(ids)]
-        if self.starts_with_capitals is None:  # In format 1, the first capital is among the tokens.
-            is_as_it_stands = case is Case.SENTENCE
-        else:
-            has_capitals = self.starts_with_capitals[self.readings.all.index(reading)]
-            is_as_it_stands = case is Case.LOWER or (case is Case.SENTENCE and not has_capitals)
-        return write(parts, None if is_as_it_stands else case, reading.language)
+        return self.codec.encode_sentences(sentences, contents=False)
 
     def _decode(self, token_ids: int | list[int], skip_special_tokens: bool = False, **kwargs: Any) -> str:
         ids = [token_ids] if isinstance(token_ids, int) else token_ids
         ids = [PAD if token == IGNORED else token for token in ids]
         reading = self.readings.of_pieces(self.convert_ids_to_tokens(ids))
-        text = self.write(ids, reading, skip_special_tokens=skip_special_tokens)
+        text = self.codec.write(ids, reading, skip_special_tokens=skip_special_tokens)
         return self.clean_up_tokenization(text) if kwargs.get("clean_up_tokenization_spaces") else text
 
     def _encode_plus(

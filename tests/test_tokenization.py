@@ -43,7 +43,7 @@ def test_encoding_word_by_word_changes_no_id(tokenizer, parts):
     text = "".join(parts)
     sentence = tokenizer.readings.choose(text).read(text, spell_name=str)
     assume(not sentence.names)
-    assert tokenizer.encode_sentences([sentence]) == [tokenizer(text)["input_ids"]]
+    assert tokenizer.codec.encode_sentences([sentence]) == [tokenizer(text)["input_ids"]]
 
 
 def test_a_reloaded_tokenizer_gives_the_same_ids(tokenizer):

@@ -20,6 +20,7 @@ COMMANDS = {
     "translate": "translate a file or standard input, line by line",
     "score": "score translations against references",
     "evaluate": "score models, test whether pictures matter and write a report",
+    "export": "write a model that runs offline: for CTranslate2, or with its vision backbone",
     "push": "upload a model to the Hugging Face Hub",
     "serve": "open a page to try a model in the browser",
     "human": "export a blinded sheet for human raters, or summarise filled ones",

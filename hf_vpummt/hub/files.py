@@ -9,6 +9,7 @@ from typing import Any
 from safetensors import SafetensorError, safe_open
 
 from ..errors import InputError
+from ..vision.bundles import UNPUBLISHED
 
 logger = logging.getLogger(__name__)
 
@@ -77,7 +78,7 @@ def shared_files(folder: Path) -> dict[str, Path | bytes]:
     has_local_backbone = False
     for path in matching(folder, SETTINGS):
         settings = read_settings(path)
-        shared = _without_local_paths(settings)
+        shared = _without_bundles(without_local_paths(settings))
         files[path.name] = path if shared == settings else settings_bytes(shared)
         if shared.get("base_model_name_or_path") != settings.get("base_model_name_or_path"):
             logger.warning("The adapter's base model is a local folder, so its users must load the base themselves.")
@@ -96,12 +97,25 @@ def settings_bytes(settings: dict[str, Any]) -> bytes:
     return (json.dumps(settings, indent=2, sort_keys=True) + "\n").encode()
 
 
-def _without_local_paths(value: Any) -> Any:
+def without_local_paths(value: Any) -> Any:
+    """Settings with None for each path.
+
+    Args:
+        value: What a JSON file holds, or a part of it.
+    """
     if isinstance(value, dict):
-        return {key: _without_local_paths(item) for key, item in value.items()}
+        return {key: without_local_paths(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_without_local_paths(item) for item in value]
+        return [without_local_paths(item) for item in value]
     return None if isinstance(value, str) and _is_local_path(value) else value
+
+
+def _without_bundles(settings: dict[str, Any]) -> dict[str, Any]:
+    """Backbones are not uploaded, so one that is nowhere but in this folder counts as a local path."""
+    for spec in settings.get("picture_features") or []:
+        if str(spec.get("backbone")).startswith(UNPUBLISHED):
+            spec["backbone"] = None
+    return settings
 
 
 def _is_local_path(text: str) -> bool:

@@ -148,14 +148,17 @@ class OutputFolder:
         with self._staging() as staging:
             yield staging
             _flush(staging)
+            unwanted = set()
             for file in list(staging.iterdir()):
                 present = self.path / file.name
                 if file.name not in [*MODEL_FILES, CONFIG] and present.exists():  # a licence, say
-                    file.unlink()
+                    unwanted.add(file)
                 elif file.name != CARD and not self._holds_a_model:  # `write_model` keeps what a README holds.
                     _set_aside(present)
             (self.path / CONFIG).unlink(missing_ok=True)
-            for file in sorted(staging.iterdir(), key=lambda file: (file.name == CONFIG, file.name != MARK)):
+            for file in sorted(
+                set(staging.iterdir()) - unwanted, key=lambda file: (file.name == CONFIG, file.name != MARK)
+            ):
                 file.replace(self.path / file.name)
 
     @property
@@ -188,6 +191,6 @@ def _set_aside(path: Path) -> None:
 
 
 def _flush(folder: Path) -> None:
-    for path in folder.iterdir():
+    for path in filter(Path.is_file, folder.rglob("*")):
         with path.open("r+b") as file:
             os.fsync(file.fileno())

@@ -18,10 +18,11 @@ from ..network.quantization import uses_int8
 from ..network.similarity import WordVectors, word_vectors
 from ..processing_vpummt import VPUMMTProcessor
 from ..text.directions import Codes, direction_ids, other_language
+from ..text.segments import Segment
 from ..text.sentences import join_sentences
 from .batches import Inference
 from .loading import load_for_translating
-from .segments import Segment, SegmentTranslator
+from .segments import SegmentTranslator
 from .streaming import CHUNK_LINES, Request, in_chunks, read_requests
 
 logger = logging.getLogger(__name__)

@@ -45,10 +45,14 @@ class PictureEncoder:
     Args:
         specs: The rows to compute.
         device: Where the backbones run. By default, the accelerator if there is one.
+        bundles: A model's folder of backbones, which is looked in first.
     """
 
-    def __init__(self, specs: Sequence[FeatureSpec], device: torch.device | str | None = None) -> None:
+    def __init__(
+        self, specs: Sequence[FeatureSpec], device: torch.device | str | None = None, bundles: Path | None = None
+    ) -> None:
         self.specs = list(specs)
+        self.bundles = bundles
         self.device = choose_device(device)
         self.dtype = fast_dtype(self.device)
         self.batch_size = 8 if self.device.type == "cpu" else 64
@@ -70,7 +74,7 @@ class PictureEncoder:
         self._check_backbones()
         for spec in self.specs:
             if (spec.backbone, spec.revision) not in self._backbones:
-                network = find_network(str(spec.backbone), spec.revision)
+                network = find_network(str(spec.backbone), spec.revision, self.bundles)
                 self._backbones[spec.backbone, spec.revision] = network, network.load(self.dtype).to(self.device)
 
     def resize(self, image: PictureInput) -> Resized:

@@ -8,6 +8,7 @@ import transformers
 from torch.nn.functional import adaptive_avg_pool2d
 
 from ..errors import InputError
+from .bundles import BUNDLES, UNPUBLISHED, bundle_name
 from .downloads import download_weights, loading, pinned_commit
 from .features import FeatureSpec, Picture, grid_boxes, plain_rows
 
@@ -215,13 +216,21 @@ _NETWORKS: dict[str, type[Network]] = {
 }
 
 
-def find_network(name: str, revision: str | None = None) -> Network:
+def find_network(name: str, revision: str | None = None, bundles: Path | None = None) -> Network:
     """A backbone, of which only the config is read.
 
     Args:
         name: A Hub id or a folder.
         revision: A branch, tag or commit on the Hub. By default, the main branch.
+        bundles: A model's folder of backbones, which is looked in first.
     """
+    if bundles and (bundles / bundle_name(name, revision)).is_dir():
+        name = str(bundles / bundle_name(name, revision))
+    elif name.startswith(UNPUBLISHED):
+        raise InputError(
+            f"{name}: this backbone is only in the {BUNDLES} folder of the exported model; "
+            "load the processor from a whole copy of that model"
+        )
     with loading(name):
         commit = None if Path(name).is_dir() else pinned_commit(name, revision)
         config = transformers.AutoConfig.from_pretrained(name, revision=commit, trust_remote_code=False)

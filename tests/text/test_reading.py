@@ -72,7 +72,7 @@ def test_output_gets_the_case_of_its_source(typed, written):
     tokenizer = tokenizer_of("en", "tr")
     reading = tokenizer.readings.choose(typed)
     sentence = reading.read(typed)
-    assert tokenizer.write(tokenizer.encode_sentences([sentence])[0], reading, sentence.case) == written
+    assert tokenizer.codec.write(tokenizer.codec.encode_sentences([sentence])[0], reading, sentence.case) == written
 
 
 def test_capitals_that_tell_words_apart_are_kept():
