@@ -56,6 +56,8 @@ def save(tmp_path):
         ("tab_in_cell.csv", [("A dog runs.", "a.jpg"), ("A cat.", "b.jpg")]),
         ("list_cell.csv", [("A dog.", "a.jpg"), ("A hound.", "a.jpg")]),
         ("karpathy.json", [("A dog.", "a.jpg")]),
+        ("workbook.xls", [("بىر ئىت", "397133"), ("NA", None)]),
+        ("workbook.ods", [("بىر ئىت", "397133"), ("NA", None)]),
         ("excel_unicode.txt", [("بىر ئىت, يۈگۈرىدۇ", "dog.jpg"), ("A cat.", "cat.jpg")]),
     ],
 )

@@ -12,7 +12,7 @@ from safetensors.torch import load
 
 from hf_vpummt import InputError, VPUMMTForConditionalGeneration, VPUMMTProcessor
 from hf_vpummt.cli import main
-from hf_vpummt.hub.publishing import check_destination
+from hf_vpummt.hub.destination import check_destination
 
 from .stand_in import READ_TOKEN
 
@@ -94,6 +94,21 @@ def test_training_pushes_a_card_and_none_of_its_data(hub, world, tmp_path, comma
     assert card.data.language == ["en", "qaa"]
     assert {result.dataset_config for result in card.data.eval_results} == {"en-qaa", "qaa-en"}
     assert 'pipeline("multimodal-translation", "me/run")' in card.text
+
+
+@pytest.mark.parametrize(
+    "repo_id, has_token, complaint",
+    [("me/new", False, "no token"), ("me/a b", True, "not a repository id"), ("me/open", True, "is public")],
+)
+def test_training_does_not_start_if_its_push_would_fail(
+    repo_id, has_token, complaint, hub, world, tmp_path, refusal, monkeypatch
+):
+    hub.add("me/open", {})
+    if not has_token:
+        monkeypatch.delenv("HF_TOKEN")
+    assert complaint in refusal("train", *world.options, "--out", tmp_path / "out", "--push-to-hub", repo_id)
+    assert not (tmp_path / "out").exists()
+    assert list(hub.repos) == ["me/open"]
 
 
 def test_weights_that_were_rounded_to_run_faster_go_up_as_stored(hub, shipped):

@@ -1,0 +1,43 @@
+"""`vpummt train` with files as users have them."""
+
+import logging
+import time
+
+import openpyxl
+
+from hf_vpummt import VPUMMTConfig, VPUMMTTokenizer
+from hf_vpummt.trainer import reporting
+from hf_vpummt.trainer.corpora import RunCorpora
+
+
+def test_sheets_several_files_and_encodings_reach_the_model(world, small_corpus, tmp_path, command):
+    book = openpyxl.Workbook()
+    for row in [("qaa", "en"), *zip(world.captions("qaa")[:20], world.captions("en"), strict=False), (None, "Later.")]:
+        book.active.append(row)
+    book.save(tmp_path / "sheet.xlsx")
+    (tmp_path / "more.en").write_text("A café floats.\n" * 30, "cp1252")
+    (tmp_path / "more.qaa").write_text("Köşk uçar.\n" * 30, "utf-8")
+    options = [f"--mono={lang}={path}" for lang, path in small_corpus["train_dataset"].items()]
+    options += [f"--mono={lang}={tmp_path}/more.{lang}" for lang in ("en", "qaa")]
+    options += [f"--parallel={tmp_path}/sheet.xlsx", "--encoding=en=cp1252", f"--features={small_corpus['features']}"]
+    command("train", *options, "--recipe=demo", "--max-steps=3", "--out", tmp_path / "out")
+
+    assert VPUMMTConfig.from_pretrained(tmp_path / "out").training_summary["parallel_pairs"] == 20
+    pieces = "".join(VPUMMTTokenizer.from_pretrained(tmp_path / "out").get_vocab())
+    assert "café" in pieces and "uçar" in pieces
+
+
+def test_each_slow_part_before_the_first_step_is_announced(quick, monkeypatch, caplog):
+    read = RunCorpora.__init__
+
+    def read_slowly(*args):
+        time.sleep(0.2)
+        read(*args)
+
+    monkeypatch.setattr(RunCorpora, "__init__", read_slowly)
+    monkeypatch.setattr(reporting, "PATIENCE", 0)
+    caplog.set_level(logging.INFO, "hf_vpummt")
+    quick(1, recipe={"stages": [{"name": "warm start", "share": 1, "objectives": {"word_by_word": 1}}]}).train()
+    before = caplog.text.partition("Step 1")[0]
+    for activity in "Reading the corpora", "Learning the tokenizer", "Tokenising", "lexicon":
+        assert activity in before
