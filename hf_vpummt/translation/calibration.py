@@ -12,7 +12,7 @@ from .translator import Translator
 
 # Where each threshold lies, from what an unrelated translation typically scores (0) to what the model's own does (1).
 SUPPORT_LEVEL, CONFIDENCE_LEVEL = 0.68, 0.7
-SOUND_CONFIDENCE, SOUND_MARGIN = 0.85, 0.05
+SOUND_CONFIDENCE, SOUND_MARGIN = 0.85, 0.1
 USUAL_LOSS_QUANTILE, MOST_LOST_SHARE = 0.67, 0.5
 
 
@@ -47,7 +47,7 @@ def _thresholds(translator: SegmentTranslator, own: list[Segment]) -> Thresholds
     support = low + SUPPORT_LEVEL * (_typical_support(translator, own, [set()] * len(own)) - low)
     sound = [min(segment.supports) for segment in own if segment.confidence > SOUND_CONFIDENCE]
     if len(sound) > len(own) / 2:  # A model whose way back is mostly certain has lost nothing in those captions.
-        support = min(support, np.quantile(sound, 0.02) - SOUND_MARGIN)
+        support = min(support, min(sound) - SOUND_MARGIN)
     low, high = (np.mean([np.log(segment.confidence) for segment in each]) for each in (unrelated, own))
     confidence = np.exp(low + CONFIDENCE_LEVEL * (high - low))
     translator.thresholds = Thresholds(support=support)
