@@ -47,7 +47,8 @@ class MultimodalTranslationPipeline(PipelineFromInstalledPackage, Pipeline):
         inputs = inputs if text is None else text
         images = kwargs.pop("image", images)
         if isinstance(inputs, Mapping):
-            inputs, images = _text_of(inputs), inputs.get("image", images)
+            images = inputs.get("image", images)
+            inputs = _text_of(inputs)
         if isinstance(inputs, str):
             inputs = [inputs]
             images = images if type(images) in (list, tuple) else [images]

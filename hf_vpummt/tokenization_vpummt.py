@@ -92,7 +92,8 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
             pretrained_model_name_or_path: A model's folder or Hub id.
             args, kwargs: As for any tokenizer, and `src_lang` and `tgt_lang`.
         """
-        path, place = pretrained_model_name_or_path, {name: kwargs[name] for name in _HUB_OPTIONS & kwargs.keys()}
+        path = pretrained_model_name_or_path
+        place = {name: kwargs[name] for name in _HUB_OPTIONS & kwargs.keys()}
         with naming_damaged_files(path, **place):
             tokenizer = super().from_pretrained(path, *args, **kwargs)
             if not tokenizer.languages:  # Format 1 names them only in the model's config.
@@ -163,7 +164,8 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
             args, kwargs: As for any tokenizer, and `glossary`: the translation of each term that has a fixed one.
         """
         if src_lang is None and tgt_lang is None:
-            src_lang, tgt_lang = self.src_lang, self.tgt_lang
+            src_lang = self.src_lang
+            tgt_lang = self.tgt_lang
         if not (src_lang or tgt_lang):
             return super().__call__(text, *args, **kwargs)
         if not self.languages:

@@ -137,7 +137,8 @@ def main() -> None:
     translator = Translator.from_pretrained(args.model)
     languages = translator.model.config.languages
     for source, target in languages, languages[::-1]:
-        sources, references = read(args.test_set, source), read(args.test_set, target)
+        sources = read(args.test_set, source)
+        references = read(args.test_set, target)
         found = list(translator.translate(sources, source, confidence=True))
         print(f"{source}-{target}: BLEU {BLEU().corpus_score([line.text for line in found], [references]).score:.2f}")
         report_typing(translator, source, sources, references)

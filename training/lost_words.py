@@ -31,7 +31,8 @@ class Judge:
     """
 
     def __init__(self, sources: Sequence[str], targets: Sequence[str], reads_english: bool) -> None:
-        forward, backward = _model_one(sources, targets), _model_one(targets, sources)
+        forward = _model_one(sources, targets)
+        backward = _model_one(targets, sources)
         self.links: dict[str, dict[str, float]] = {}
         for (source, target), probability in forward.items():
             strength = (probability * backward.get((target, source), 0)) ** 0.5
@@ -51,7 +52,8 @@ class Judge:
         Args:
             source, output, reference: One sentence of each.
         """
-        written, wanted = set(stems(output)), stems(reference)
+        written = set(stems(output))
+        wanted = stems(reference)
         verdicts = {}
         for stem in stems(source):
             links = self.links.get(stem, {})
@@ -64,13 +66,15 @@ class Judge:
 def _model_one(sources: Sequence[str], targets: Sequence[str]) -> dict[tuple[str, str], float]:
     """The probability of each target stem, given a source stem (Brown et al. 1993)."""
     pairs: dict[tuple[str, str], int] = {}
-    cells, sizes = [], []  # Each running target word has one cell for each source word that may have made it.
+    cells = []  # Each running target word has one cell for each source word that may have made it.
+    sizes = []
     for source, target in zip(sources, targets, strict=True):
         makers = ["", *stems(source)]
         for word in stems(target):
             cells += [pairs.setdefault((maker, word), len(pairs)) for maker in makers]
             sizes.append(len(makers))
-    pair_of_cell, word_of_cell = np.array(cells), np.repeat(np.arange(len(sizes)), sizes)
+    pair_of_cell = np.array(cells)
+    word_of_cell = np.repeat(np.arange(len(sizes)), sizes)
     maker_of_pair = np.unique([maker for maker, _ in pairs], return_inverse=True)[1]
     probabilities = np.ones(len(pairs))
     for _ in range(ITERATIONS):

@@ -95,7 +95,8 @@ class Slots:
         articles = self.articles[1 - lang], self.articles[lang]
         slots = generator.sample(self.slots, generator.choice(SLOT_COUNTS))
         for places, (kind, slot) in zip(anchors, slots, strict=False):
-            replaces, drops_article = generator.random() < REPLACING[kind], generator.random() < 0.5
+            replaces = generator.random() < REPLACING[kind]
+            drops_article = generator.random() < 0.5
             for cells, ids, place, article in zip(sides, (source, target), places, articles, strict=True):
                 cells[place] = [slot] if replaces else [slot, *cells[place]]
                 if drops_article and place and cells[place - 1] == [article]:

@@ -122,7 +122,8 @@ class Alphabet:
 
     def _lookalikes(self, character: str, script: str | None) -> list[str]:
         """The usual characters of the same shape, or the character alone if it is one."""
-        own_script, small = _script(character), lower_case(character, self.language)
+        own_script = _script(character)
+        small = lower_case(character, self.language)
         if script in (None, own_script) or own_script == COMMON:
             usual = self.usual.get((_shape(small), own_script), [])
             if small in usual:

@@ -82,7 +82,9 @@ def write(parts: Sequence[Part], case: Case | None = None, language: str | None 
     if any(isinstance(part, Span) and not part.is_mark for part in parts):
         parts = [_DIGITS.sub("", part) if isinstance(part, str) else part for part in parts]  # The model made these up.
     parts = _with_whole_words([part for part in parts if part != ""])
-    text, last, is_at_start = "", None, True
+    text = ""
+    last = None
+    is_at_start = True
     for part in parts:
         if isinstance(part, Span):
             text += _space_before(part, text, last) + part.text

@@ -113,7 +113,8 @@ class _Placement:
         return [token for insertion in sorted(insertions) for token in insertion.ids]
 
     def _partners(self) -> dict[int, int]:
-        partners, opened = {}, []
+        partners = {}
+        opened = []
         for order, content in enumerate(self.contents):
             if content.ids[0] == OPENING_MARK:
                 opened.append(order)
@@ -123,7 +124,8 @@ class _Placement:
 
     def _enclose(self, first: int, second: int, parent: int) -> list[Insertion]:
         """Around the translation of what a pair encloses: within its parent, and clear of its siblings."""
-        opener, closer = self.contents[first], self.contents[second]
+        opener = self.contents[first]
+        closer = self.contents[second]
         free = [place for place, pair in enumerate(self.enclosing) if pair == parent]
         left_out = len(self.source) - closer.place
         if opener.place == 0 and left_out <= self._shares_its_stop():
@@ -133,7 +135,8 @@ class _Placement:
         if not places:
             gap = self._gap_after(opener.place)
             return [Insertion(gap, OTHERS, first, opener.ids), Insertion(gap, OTHERS, second, closer.ids)]
-        start, end = places[0], places[0] + 1
+        start = places[0]
+        end = places[0] + 1
         for place in places[1:]:
             wider = min(start, place), max(end, place + 1)
             if set(self.enclosing[wider[0] : wider[1]]) == {parent}:

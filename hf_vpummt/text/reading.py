@@ -133,7 +133,8 @@ class Reading:
         """The words of some text that has a space at most at its start."""
         items: list[Word | Span] = []
         typed = chunk.lstrip()
-        space, folded = chunk.removesuffix(typed), self.alphabet.fold(typed)
+        space = chunk.removesuffix(typed)
+        folded = self.alphabet.fold(typed)
         words = _WORD.findall(space + folded) if folded else []
         originals = _WORD.findall(chunk)
         for word, original in zip(words, originals if len(originals) == len(words) else words, strict=True):

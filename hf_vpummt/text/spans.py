@@ -32,7 +32,8 @@ class Span(NamedTuple):
 
 Part = str | Span
 
-_START, _END = r"(?<![A-Za-z0-9_])", r"(?![A-Za-z0-9_])"
+_START = r"(?<![A-Za-z0-9_])"
+_END = r"(?![A-Za-z0-9_])"
 _PATH = r"""(?:[^\s<>"()\p{Pi}\p{Pf}\u3000-\u303f\uff00-\uffef]|\([^\s()]{0,99}\))*(?<![\p{Term}'*\]])"""
 _HOST = r"[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63}){0,8}"
 _ADDRESS = (
@@ -129,7 +130,8 @@ def _kind(found: regex.Match) -> Kind:
             return Kind.LOOSE if is_alone else Kind.OPENING
     elif unicodedata.category(text[0]) == "Ps":
         return Kind.OPENING
-    before, after = found.string[: found.start()], found.string[found.end() :]
+    before = found.string[: found.start()]
+    after = found.string[found.end() :]
     is_free_before = bool(regex.search(r"(?r)(?:^|[ \p{Ps}])[\"*_]*$", before[-4:]))
     is_free_after = bool(regex.match(r"[\"*_]*(?:$|[ \p{Pe}\p{Term}])", after[:4]))
     if is_free_before != is_free_after:

@@ -72,7 +72,8 @@ class Vocabulary:
         """Whether it is a piece that was met often enough, or a real stem with an ending."""
         for size in self._beginnings(small):
             count = self.counts[self._usual_case[small[:size]]]
-            ending, letters = small[size:], size - 1
+            ending = small[size:]
+            letters = size - 1
             is_stem = letters >= LONG_STEM or (letters >= LONG_STEM - 1 and count >= COMMON_COUNT)
             is_ending = self.counts.get(ending, 0) >= LEARNED_COUNT or letters >= max(LONG_STEM, len(ending))
             if count >= LEARNED_COUNT and (not ending or (is_stem and is_ending)):

@@ -13,7 +13,8 @@ from ..runtime.workers import count_workers, side_by_side
 from ..text.token_ids import IGNORED, PAD
 from ..vision.features import Picture, stack_pictures
 
-CPU_TOKENS, GPU_TOKENS = 6_000, 60_000  # in a batch of greedy search
+CPU_TOKENS = 6_000  # in a batch of greedy search
+GPU_TOKENS = 60_000
 SCORING_COST = 8  # Scoring takes as much memory as this many beams.
 
 

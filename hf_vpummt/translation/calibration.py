@@ -11,9 +11,12 @@ from .segments import Segment, SegmentTranslator
 from .translator import Translator
 
 # Where each threshold lies, from what an unrelated translation typically scores (0) to what the model's own does (1).
-SUPPORT_LEVEL, CONFIDENCE_LEVEL = 0.68, 0.7
-SOUND_CONFIDENCE, SOUND_MARGIN = 0.85, 0.1
-USUAL_LOSS_QUANTILE, MOST_LOST_SHARE = 0.67, 0.5
+SUPPORT_LEVEL = 0.68
+CONFIDENCE_LEVEL = 0.7
+SOUND_CONFIDENCE = 0.85  # From here on, a round trip is nearly certain.
+SOUND_MARGIN = 0.1
+USUAL_LOSS_QUANTILE = 0.67  # This share of held-out captions lose too little to be doubted for it.
+MOST_LOST_SHARE = 0.5
 
 
 @torch.inference_mode()

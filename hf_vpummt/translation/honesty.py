@@ -16,11 +16,16 @@ from ..text.token_ids import FIRST_ORDINARY
 
 # A word's support is its best cosine with an output token. More is asked of a word that has a close translation, and
 # of a rare one, whose nearest token is often wrong.
-CLOSENESS_WEIGHT, COUNT_WEIGHT = 0.6, 0.095
+CLOSENESS_WEIGHT = 0.6
+COUNT_WEIGHT = 0.095
 # The commonest words often need no translation. One that has a close one does, unless it is as common as an article.
-CLOSE, SURE_COUNT, ARTICLE_SHARE = 0.65, 100, 0.03
-LEAST_SURPRISAL, MOST_SURPRISAL = 2.0, 8.0  # in nats: that of a function word, and of an unknown one
-SHORT_WORD, RARE_SURPRISAL = range(2, 4), 8.5  # letters and nats
+CLOSE = 0.65
+SURE_COUNT = 100
+ARTICLE_SHARE = 0.03
+LEAST_SURPRISAL = 2.0  # in nats: that of a function word
+MOST_SURPRISAL = 8.0  # that of an unknown word
+SHORT_WORD = range(2, 4)  # letters
+RARE_SURPRISAL = 8.5
 ROWS_AT_A_TIME = 256
 
 
@@ -63,7 +68,8 @@ class WordCheck:
         self._measure_closeness(stems.tokens)
         supports = []
         for rows in torch.arange(len(sentences)).split(ROWS_AT_A_TIME):
-            ids, output = stems.padded(rows), written.padded(rows)
+            ids = stems.padded(rows)
+            output = written.padded(rows)
             cosines = self.vectors[ids] @ self.vectors[output].mT
             cosines = cosines.masked_fill(output[:, None] < FIRST_ORDINARY, -1).amax(2)
             for row, best, closeness in zip(

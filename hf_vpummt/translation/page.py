@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..text.casing import capitalise
 from ..text.languages import text_direction
 from ..vision.pictures import open_picture
-from .translator import Look, Translation, Translator
+from .translator import AttentionMap, Translation, Translator
 
 UPLOAD_LIFETIME = 600  # seconds
 SHOWN_SIZE = (512, 512)
@@ -91,7 +91,7 @@ def _set_direction(text: str | None) -> Any:
     return gr.update(rtl=text_direction(text or "") == "rtl")
 
 
-def spotlight(picture: Image.Image, look: Look) -> Image.Image:
+def spotlight(picture: Image.Image, look: AttentionMap) -> Image.Image:
     """The picture, dimmed where the words look least. Each word counts by its gate.
 
     Args:

@@ -60,7 +60,8 @@ class SegmentTranslator(Segmenter):
         """
         sentences = [segment for segment in segments if not segment.is_one_word]
         if sentences:
-            ids, pictures = [segment.ids for segment in sentences], [segment.picture for segment in sentences]
+            ids = [segment.ids for segment in sentences]
+            pictures = [segment.picture for segment in sentences]
             outputs = Inference(self.model, ids, pictures, self.direction).generate(options)
             for segment, output in zip(sentences, outputs, strict=True):
                 segment.output = output
@@ -129,7 +130,8 @@ class SegmentTranslator(Segmenter):
     def word_priors(self) -> Tensor:
         """For each token, a little for being common. One that starts no word of the target language is out."""
         priors = torch.full([len(self.table.vectors)], -torch.inf)
-        belongs, ids = self.table.belongs[self.direction[1]].tolist(), self.tokenizer.readings.ids
+        belongs = self.table.belongs[self.direction[1]].tolist()
+        ids = self.tokenizer.readings.ids
         for piece, count in self.target.counts.items():
             if belongs[ids[piece]] and piece.strip()[:1].isalpha() and not SPACED_LETTER.match(piece):
                 priors[ids[piece]] = PRIOR_WEIGHT * math.log1p(count)

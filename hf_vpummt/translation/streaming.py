@@ -87,7 +87,8 @@ class Arrivals:
 
     def __iter__(self) -> Iterator[str]:
         while self._wait():
-            ready, self._ready = self._ready, []
+            ready = self._ready
+            self._ready = []
             yield from ready
         if self._end:
             raise self._end

@@ -56,7 +56,7 @@ class Translation(NamedTuple):
         return "; ".join(filter(None, remarks))
 
 
-class Look(NamedTuple):
+class AttentionMap(NamedTuple):
     """How a sentence's tokens use its picture."""
 
     words: list[str]
@@ -184,7 +184,7 @@ class Translator:
         return Inference(self.model, source_ids, pictures, direction).log_likelihoods(target_ids)
 
     @torch.no_grad()
-    def look(self, text: str, src_lang: str | None, image: Any) -> Look | None:
+    def look(self, text: str, src_lang: str | None, image: Any) -> AttentionMap | None:
         """Where the model looks. None without a picture or a gate.
 
         Args:
@@ -201,7 +201,7 @@ class Translator:
         encoded, _ = self.model.encode(**Inference(self.model, [ids], [picture], direction).inputs(torch.tensor([0])))
         words = self.tokenizer.convert_ids_to_tokens(ids[:-1])
         gate, attention = (values[0, : len(words)].tolist() for values in (encoded.gate, encoded.picture_attention))
-        return Look(words, gate, attention, picture.boxes.tolist())
+        return AttentionMap(words, gate, attention, picture.boxes.tolist())
 
     @torch.inference_mode()
     def _translate_chunk(self, chunk: Sequence[Request], job: _Job) -> list[Translation]:
@@ -225,7 +225,8 @@ class Translator:
             ]
             for request in requests
         }
-        numbers, segments = [], []
+        numbers = []
+        segments = []
         for number, own in lines.items():
             with_words = [segment for segment in chain(*own) if segment.words]
             segments += with_words

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from ...translation.translator import Look, Translator
+from ...translation.translator import AttentionMap, Translator
 from ...vision.features import Picture, check_specs
 from ...vision.store import FeatureStore
 from ..evaluation_set import EvaluationSet
@@ -110,7 +110,7 @@ class Examination:
         logger.info("Probing %d lines with %s", len(data), title)
         return probe_pictures(system, data, self.scorer, title, right)
 
-    def _attention_maps(self, system: System) -> dict[int, Look]:
+    def _attention_maps(self, system: System) -> dict[int, AttentionMap]:
         maps = {}
         for line in self.data.examples(self.examples):
             picture = system.features.get(self.data.pictures[line])

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ..metrics.significance import Scores
 
 if TYPE_CHECKING:
-    from ...translation.translator import Look
+    from ...translation.translator import AttentionMap
 
 
 class Probe(NamedTuple):
@@ -38,7 +38,7 @@ class ModelFindings:
     translations: list[str]
     settings: dict[str, Any] = field(default_factory=dict)
     probes: dict[str, Probe] = field(default_factory=dict)
-    attention_maps: dict[int, "Look"] = field(default_factory=dict)
+    attention_maps: dict[int, "AttentionMap"] = field(default_factory=dict)
     training_log: list[dict[str, Any]] = field(default_factory=list)
 
     @property

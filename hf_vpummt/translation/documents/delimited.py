@@ -44,5 +44,6 @@ class DelimitedColumn(TextDocument):
         return translation
 
     def _end_of(self, cell: str, start: int) -> int:
-        plain, quoted = self.unquoted.match(self.content, start), _QUOTED.match(self.content, start)
+        plain = self.unquoted.match(self.content, start)
+        quoted = _QUOTED.match(self.content, start)
         return quoted.end() if quoted and plain and plain[0] != cell else start + len(plain[0] if plain else "")
