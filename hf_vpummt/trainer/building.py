@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
 from ..processing_vpummt import VPUMMTProcessor
 from ..tokenization_vpummt import VPUMMTTokenizer
+from ..translation.loading import check_model, load_for_translating
 from ..vision.backbones import feature_specs
 from ..vision.features import check_specs
 from .arguments import VPUMMTTrainingArguments
@@ -28,7 +29,7 @@ class StartingPoint:
     """What the user gave of a model, and how the rest is made.
 
     Args:
-        model: A model, its folder or its Hub id.
+        model: A model, or the folder or Hub id of one or of an adapter.
         model_init: Builds the model, in place of `model`.
         processor: By default, the model's own or a new one.
         backbone: How to extract features. By default, as the model's were.
@@ -55,7 +56,7 @@ class StartingPoint:
         self._args = args
         self.renew()
         if isinstance(model, str | Path):
-            self.model = VPUMMTForConditionalGeneration.from_pretrained(model, dtype=torch.float32)
+            self._load(model)
         if self.model is not None and not any(weight.requires_grad for weight in self.model.parameters()):
             raise InputError("All of this model's weights are frozen, as an int8 Translator's are. Pass its folder.")
 
@@ -105,6 +106,14 @@ class StartingPoint:
         if not is_untrained(model):
             raise InputError("This trained model has no folder. Pass its processor, as processing_class=.")
         return model, _processor(_learn_tokenizer(corpora, model.config.vocab_size), model.config)
+
+    def _load(self, path: str | Path) -> None:
+        """With its processor, so that a damaged one is found before any work."""
+        if self._processor:  # The folder need not have one.
+            self.model = VPUMMTForConditionalGeneration.from_pretrained(check_model(path), dtype=torch.float32)
+        else:
+            self.model, self._processor = load_for_translating(path, "cpu", torch.float32)
+            self.model.requires_grad_(True)  # Merging an adapter leaves the weights frozen.
 
 
 def is_untrained(model: VPUMMTForConditionalGeneration) -> bool:

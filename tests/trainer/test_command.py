@@ -4,8 +4,10 @@ import logging
 import time
 
 import openpyxl
+import torch
+from peft import LoraConfig, get_peft_model
 
-from hf_vpummt import VPUMMTConfig, VPUMMTTokenizer
+from hf_vpummt import VPUMMTConfig, VPUMMTForConditionalGeneration, VPUMMTTokenizer
 from hf_vpummt.trainer import reporting
 from hf_vpummt.trainer.corpora import RunCorpora
 
@@ -25,6 +27,29 @@ def test_sheets_several_files_and_encodings_reach_the_model(world, small_corpus,
     assert VPUMMTConfig.from_pretrained(tmp_path / "out").training_summary["parallel_pairs"] == 20
     pieces = "".join(VPUMMTTokenizer.from_pretrained(tmp_path / "out").get_vocab())
     assert "café" in pieces and "uçar" in pieces
+
+
+def test_training_goes_on_from_an_adapter(quick, tmp_path):
+    quick(1, out=tmp_path / "base").train()
+    base = VPUMMTForConditionalGeneration.from_pretrained(tmp_path / "base")
+    adapted = get_peft_model(base, LoraConfig(target_modules=["fc1"], init_lora_weights=False))
+    adapted.save_pretrained(tmp_path / "adapter")
+
+    trainer = quick(1, {"model": tmp_path / "adapter"})
+    torch.testing.assert_close(trainer.model.state_dict(), adapted.merge_and_unload().state_dict())
+    trainer.train()
+    tuned, first = VPUMMTConfig.from_pretrained(tmp_path / "out").training_summary["ancestors"]
+    assert (tuned["parallel_pairs"], first["parallel_pairs"]) == (None, 0)  # What the adapter saw is not known.
+
+
+def test_a_bad_starting_model_is_found_before_any_work(quick, small_corpus, tmp_path, refusal, capsys):
+    quick(1, out=tmp_path / "base").train()
+    capsys.readouterr()
+    (tmp_path / "base/tokenizer.json").write_text('{"version"')
+    options = [f"--mono={lang}={path}" for lang, path in small_corpus["train_dataset"].items()]
+    for name, complaint in ("base", "tokenizer.json: is cut short"), ("mistyped", "holds no finished model"):
+        assert complaint in refusal("train", *options, "--model", tmp_path / name, "--out", tmp_path / "out")
+    assert not (tmp_path / "out").exists()
 
 
 def test_each_slow_part_before_the_first_step_is_announced(quick, monkeypatch, caplog):
