@@ -131,7 +131,7 @@ class TrainingData:
         """
         if self.store is None:
             return None
-        found = [self.store[name] if name else None for name in names]
+        found = self.store.read(names)
         if noise:
             found = [blur(picture, noise) if picture else None for picture in found]
         return stack_pictures(found)
