@@ -14,7 +14,7 @@ from ..evaluation.probes.contrastive import Contrasts, read_contrasts
 from ..evaluation.probes.examination import Examination
 from ..evaluation.probes.masking import WORDS, builtin_pattern, word_pattern
 from ..evaluation.report.folder import ResultsFolder
-from ..evaluation.report.results import Results
+from ..evaluation.report.results import Inputs, Results
 from ..text.cleaning import clean_text
 from ..vision.store import FeatureStore
 from .options import add_device_option, check_picture_options, positive
@@ -95,7 +95,8 @@ def run(args: argparse.Namespace) -> None:
     )
     models = {name: examination.run(model) for name, model in zip(model_names, args.models, strict=True)}
     translations = dict(zip(names, [model.translations for model in models.values()] + compared, strict=True))
-    results = Results(data, scorer.protocol, translations, scorer.score(translations, data.references), models)
+    read_from = Inputs(args.source or args.contrastive, args.reference or [args.contrastive], args.limit)
+    results = Results.from_scoring(scorer, data, read_from, translations, models)
     print(json.dumps(results.to_json() | results.analysis_to_json(), indent=1) if args.json else results.to_text())
     if folder:
         folder.write(results, files, args.examples)

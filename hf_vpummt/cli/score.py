@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..data.readers.encodings import check_encoding_languages, encoding_of
 from ..evaluation.evaluation_set import EvaluationSet, find_pictures, name_systems
-from ..evaluation.report.results import Results
+from ..evaluation.report.results import Inputs, Results
 from ..runtime.atomic import check_output
 from .options import check_picture_options
 from .scoring_options import add_scoring_options, build_scorer
@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
     pictures = find_pictures(data.pictures, args.images)
     data = data.keep_pictures(pictures, args.images)
     translations = dict(zip(name_systems(paths), systems, strict=True))
-    results = Results(data, scorer.protocol, translations, scorer.score(translations, data.references))
+    results = Results.from_scoring(scorer, data, Inputs(args.source, args.references), translations)
     print(json.dumps(results.to_json(), indent=1) if args.json else results.to_text())
     if args.report:
         from ..evaluation.report.page import write_report  # It loads the picture library.

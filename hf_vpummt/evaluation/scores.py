@@ -42,7 +42,15 @@ class Scorer:
             systems: Each system's translations, by its name.
             references: For each sentence, its reference or a list of them.
         """
-        if not (scores := bootstrap(self.measure(systems, references), self.resamples)):
+        return self.summarise(self.measure(systems, references))
+
+    def summarise(self, measures: Mapping[str, Measure]) -> Scores:
+        """The scores of whole systems.
+
+        Args:
+            measures: From `measure`.
+        """
+        if not (scores := bootstrap(measures, self.resamples)):
             raise InputError("the references have no gendered pronoun, so gender accuracy is undefined; add a metric")
         return scores
 

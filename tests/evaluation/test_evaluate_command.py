@@ -1,8 +1,11 @@
 import json
+import re
+import shutil
 from pathlib import Path
 
 import pytest
 from PIL import Image
+from playwright.sync_api import sync_playwright
 
 from hf_vpummt.errors import InputError
 
@@ -68,10 +71,38 @@ def test_an_absent_device_or_a_damaged_log_is_one_line(evaluate, refusal, write,
 
 
 def test_the_backbone_runs_on_the_named_device(evaluate, write, tmp_path, monkeypatch, refusal):
-    def refuse(specs, device=None):
+    def refuse(specs, device, bundles):
         raise InputError(f"the backbone would run on {device}")
 
     monkeypatch.setattr("hf_vpummt.vision.backbones.PictureEncoder", refuse)
     Image.new("RGB", (8, 8)).save(tmp_path / "a.png")
     pictures = "--images", tmp_path, "--image-list", write("list", ["a.png"])
     assert "would run on cpu" in refusal(*evaluate("en", "ug"), *pictures, "--device", "cpu")
+
+
+def test_the_report_says_what_was_evaluated_and_which_words_were_lost(evaluate, command, write, tmp_path):
+    write("test.en", ["A dog runs.", "A red zebu floats."])
+    write("test.ug", ["بىر ئىت يۈگۈرۈۋاتىدۇ.", "قىزىل كالا لەيلەۋاتىدۇ."])
+    command(*evaluate("en", "ug"))
+    page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert "<h1>English (en) into Uyghur (ug)</h1>" in page
+    assert all(f"<bdi>{name}</bdi>" in page for name in ("en-ug", "test.en", "test.ug"))
+    headings = re.findall("<h2>(.*?)<", page)
+    assert headings.index("Worst sentences") < headings.index("Sentences") < headings.index("Training")
+    assert re.search("Unknown</th>.*zebu", page[page.index("<details") : page.index("</details>")])
+    sentences = json.loads((tmp_path / "out/results.json").read_bytes())["sentences"]["en-ug"]
+    assert [row["unknown"] for row in sentences] == [[], ["zebu"]]
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_the_report_fits_a_phone(evaluate, command, write, tmp_path):
+    other = write(f"{'long_name' * 9}.txt", [f"https://example.org/{'x' * 200}"])
+    command(*evaluate("en", "ug"), "--compare", other, "--resamples=10")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 320, "height": 640})
+        page.goto((tmp_path / "out/report.html").as_uri())
+        edges = page.eval_on_selector_all("td, th, svg, h1", "all => all.map(one => one.getBoundingClientRect().right)")
+        assert max(*edges, page.evaluate("document.documentElement.scrollWidth")) <= 320
+        assert page.eval_on_selector_all("td", "all => all.every(cell => cell.scrollWidth <= cell.clientWidth)")
+        assert page.locator("article td").first.bounding_box()["width"] > 250

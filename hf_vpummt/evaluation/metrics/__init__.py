@@ -18,6 +18,8 @@ from .ter import FastTER
 
 TITLES = {"bleu": "BLEU", "chrf": "chrF", "ter": "TER", "ribes": "RIBES", "meteor": "METEOR", "gender": "Gender"}
 
+_SENTENCE_BLEU = BLEU(tokenize="none", effective_order=True)
+
 
 class Metric(NamedTuple):
     """A metric, for one language and protocol.
@@ -67,8 +69,17 @@ def sentence_bleu(hypotheses: Sequence[str], references: list[list[str]], protoc
         references: A list for each.
         protocol: How to cut them into words.
     """
-    bleu = _from_sacrebleu(BLEU(tokenize="none", effective_order=True), protocol.split)
-    return list(map(bleu.score, bleu.statistics(hypotheses, references).tolist()))
+    statistics = _from_sacrebleu(_SENTENCE_BLEU, protocol.split).statistics(hypotheses, references)
+    return list(map(bleu_of_sentence, statistics.tolist()))
+
+
+def bleu_of_sentence(counts: list[float]) -> float:
+    """`sentence_bleu` from what has been counted already.
+
+    Args:
+        counts: One row of the statistics of BLEU.
+    """
+    return _SENTENCE_BLEU._compute_score_from_stats(counts).score
 
 
 def available_metrics(lang: str) -> list[str]:

@@ -15,7 +15,7 @@ from ...vision.store import FeatureStore
 from ..evaluation_set import EvaluationSet
 from ..scores import Scorer
 from .contrastive import Contrasts, probe_contrasts
-from .findings import ModelFindings, Probe
+from .findings import LostWords, ModelFindings, Probe
 from .masking import mask_words
 from .pictures import System, probe_pictures
 
@@ -64,7 +64,9 @@ class Examination:
         translator = Translator.from_pretrained(model, self.device, self.dtype)
         system = System(translator, self.src_lang, self.tgt_lang, self._features(translator), self.beams)
         logger.info("%s: translating %d lines", model, len(self.data))
-        translations = system.translate(self.data.sources, self.data.pictures)
+        found = system.translate(self.data.sources, self.data.pictures)
+        translations = [translation.text for translation in found]
+        losses = [LostWords(list(translation.missing), list(translation.unknown)) for translation in found]
         probes = self._picture_probes(system, translations) if self.probe else {}
         if self.contrasts:
             probes["contrastive"] = probe_contrasts(system, self.contrasts, self.scorer.resamples)
@@ -76,7 +78,7 @@ class Examination:
             "device": str(translator.model.device),
             "dtype": translator.precision,
         }
-        return ModelFindings(translations, settings, probes, self._attention_maps(system), log)
+        return ModelFindings(translations, settings, probes, self._attention_maps(system), log, losses)
 
     def _features(self, translator: Translator) -> dict[str, Picture]:
         """Each picture passes through the backbone once, however many conditions use it."""

@@ -23,6 +23,18 @@ class Probe(NamedTuple):
     scores: Scores
 
 
+class LostWords(NamedTuple):
+    """What one translation lacks, by the model's own check.
+
+    Args:
+        missing: The source's words that it does not render.
+        unknown: The source's words that the model never learned.
+    """
+
+    missing: list[str]
+    unknown: list[str]
+
+
 @dataclass
 class ModelFindings:
     """All that was found out about one model.
@@ -33,6 +45,7 @@ class ModelFindings:
         probes: By name.
         attention_maps: By line.
         training_log: The rows of its `training_log.json`.
+        lost_words: For each line.
     """
 
     translations: list[str]
@@ -40,6 +53,7 @@ class ModelFindings:
     probes: dict[str, Probe] = field(default_factory=dict)
     attention_maps: dict[int, "AttentionMap"] = field(default_factory=dict)
     training_log: list[dict[str, Any]] = field(default_factory=list)
+    lost_words: list[LostWords] = field(default_factory=list)
 
     @property
     def conditions(self) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...translation.translator import Translator
+from ...translation.translator import Translation, Translator
 from ...vision.features import Picture
 from ..evaluation_set import EvaluationSet
 from ..metrics.significance import SEED, Measure, bootstrap, mean
@@ -32,7 +32,7 @@ class System:
     features: Mapping[str, Picture]
     beams: int | None = None
 
-    def translate(self, sources: Sequence[str], pictures: Sequence[str]) -> list[str]:
+    def translate(self, sources: Sequence[str], pictures: Sequence[str]) -> list[Translation]:
         """One translation for each source.
 
         Args:
@@ -40,8 +40,9 @@ class System:
             pictures: The name of each one's picture, or "".
         """
         images = list(map(self.features.get, pictures))
-        found = self.translator.translate(sources, self.src_lang, self.tgt_lang, images=images, num_beams=self.beams)
-        return [translation.text for translation in found]
+        return list(
+            self.translator.translate(sources, self.src_lang, self.tgt_lang, images=images, num_beams=self.beams)
+        )
 
     def likelihood(self, sources: Sequence[str], targets: Sequence[str], pictures: Sequence[str]) -> np.ndarray:
         """The mean log-probability of each target's tokens.
@@ -85,7 +86,7 @@ def probe_pictures(
         if right and condition == "right":
             translations[condition] = right
         else:
-            translations[condition] = system.translate(data.sources, pictures)
+            translations[condition] = [found.text for found in system.translate(data.sources, pictures)]
         likelihood = system.likelihood(data.sources, data.first_references, pictures)
         likelihoods[condition] = np.column_stack([likelihood, np.ones(len(data))])
     measures = scorer.measure(translations, data.references)

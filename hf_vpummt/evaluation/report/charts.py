@@ -1,7 +1,7 @@
 """The geometry of the report's charts. The template draws it as SVG."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
@@ -15,6 +15,7 @@ TOP = 10
 BOTTOM = 170
 
 _BOOKKEEPING = ("step", "minutes", "epoch")
+FLAT = 1e-3  # Values that differ by a smaller share of their size count as equal.
 
 
 @dataclass
@@ -73,6 +74,15 @@ class Axis:
         return [(self.place(value), f"{value:g}") for value in self.values]
 
 
+def bucket_charts(groupings: Iterable[Buckets]) -> list[Chart]:
+    """A chart for each way to group the sentences, unless it would be one bar or a row of equal ones.
+
+    Args:
+        groupings: From `bucket_systems`.
+    """
+    return [bar_chart(buckets) for buckets in groupings if _varies(list(chain(*buckets.values.values())))]
+
+
 def bar_chart(buckets: Buckets) -> Chart:
     """A group of bars for each bucket, with a bar for each system.
 
@@ -94,7 +104,7 @@ def bar_chart(buckets: Buckets) -> Chart:
 
 
 def training_curves(logs: Mapping[str, list[dict[str, Any]]]) -> list[Chart]:
-    """A chart for each logged number, with a line for each model and a mark where a stage begins.
+    """A chart for each logged number that changes, with a line for each model and a mark where a stage begins.
 
     Args:
         logs: The rows of each model's `training_log.json`, by its name.
@@ -107,6 +117,7 @@ def training_curves(logs: Mapping[str, list[dict[str, Any]]]) -> list[Chart]:
             for key, value in row.items():
                 if key not in _BOOKKEEPING and isinstance(value, int | float) and math.isfinite(value):
                     curves.setdefault(key, {}).setdefault(system, []).append((row["step"], value))
+    curves = {key: lines for key, lines in curves.items() if any(map(_is_a_curve, lines.values()))}
     if not curves:
         return []
     x = Axis([0, *(row["step"] for log in logs.values() for row in log)], LEFT, RIGHT)
@@ -119,3 +130,12 @@ def training_curves(logs: Mapping[str, list[dict[str, Any]]]) -> list[Chart]:
             lines[system] = [(x.place(step), y.place(value)) for step, value in points]
         charts.append(Chart(key, x.ticks(), y.ticks(), lines=lines, marks=marks))
     return charts
+
+
+def _is_a_curve(points: list[tuple[float, float]]) -> bool:
+    steps, values = zip(*points, strict=True)
+    return len(set(steps)) > 1 and _varies(values)
+
+
+def _varies(values: Sequence[float]) -> bool:
+    return not math.isclose(min(values), max(values), rel_tol=FLAT)

@@ -2,10 +2,13 @@
 
 import base64
 import io
+from collections import Counter
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import icu
 import jinja2
 import numpy as np
 
@@ -13,10 +16,13 @@ from ...runtime.atomic import write_atomically
 from ...text.languages import text_direction
 from ...vision.pictures import open_picture
 from .. import tables
-from ..metrics import sentence_bleu
+from ..probes.findings import ModelFindings
 from . import charts
 from .results import Results
+from .sentences import absent_words, worst_lines
 
+WORST = 20  # sentences of each system
+OFTEN_LOST = 20  # words of each model
 THUMBNAIL_SIZE = (256, 256)
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#666666")  # safe for colour blindness
 
@@ -28,7 +34,7 @@ def write_report(results: Results, path: Path, pictures: Mapping[str, Path], exa
         results: What it shows.
         path: The HTML file.
         pictures: Each picture's file, by name.
-        examples: How many sentences to show.
+        examples: How many sentences to show. The list of the worst is no longer.
     """
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
@@ -38,39 +44,85 @@ def write_report(results: Results, path: Path, pictures: Mapping[str, Path], exa
         lstrip_blocks=True,
     )
     templates.filters["direction"] = text_direction
+    templates.filters["language"] = _language
     templates.globals |= {
         "tables": tables,
         "plot": charts,
         "colours": {system: COLOURS[rank % len(COLOURS)] for rank, system in enumerate(results.translations)},
     }
+    sentences = _Sentences(results, pictures)
     page = templates.get_template("report.html.jinja").render(
         results=results,
-        bucket_charts=[charts.bar_chart(buckets) for buckets in results.buckets.values()],
+        bucket_charts=charts.bucket_charts(results.buckets.values()),
         curves=charts.training_curves({system: model.training_log for system, model in results.models.items()}),
-        examples=[_example(results, line, pictures) for line in results.data.examples(examples)],
+        worst={system: sentences.worst(system, min(WORST, examples)) for system in results.translations},
+        often_lost={system: _often_lost(model) for system, model in results.models.items()},
+        examples=[sentences.example(line) for line in results.data.examples(examples)],
     )
     write_atomically(path, page.encode())
 
 
-def _example(results: Results, line: int, pictures: Mapping[str, Path]) -> dict[str, Any]:
-    references = results.data.references[line]
-    texts = [translations[line] for translations in results.translations.values()]
-    scores = sentence_bleu(texts, [references] * len(texts), results.protocol)
-    path = pictures.get(results.data.pictures[line])
-    attention_maps = {}
-    for system, model in results.models.items():
-        if found := model.attention_maps.get(line):
-            words = zip(found.words, found.gate, np.round(found.attention, 3).tolist(), strict=True)
-            attention_maps[system] = {"words": list(words), "boxes": np.round(found.boxes, 3).tolist()}
-    return {
-        "number": line + 1,
-        "source": results.data.sources[line],
-        "references": references,
-        "outputs": list(zip(results.translations, texts, scores, strict=True)),
-        "picture": results.data.pictures[line],
-        "thumbnail": _thumbnail(path) if path else None,
-        "attention_maps": attention_maps,
-    }
+class _Sentences:
+    """What the page shows of single lines."""
+
+    def __init__(self, results: Results, pictures: Mapping[str, Path]) -> None:
+        self.results = results
+        self.pictures = pictures
+        self.scores = cache(results.sentence_scores)
+        self.thumbnail = cache(_thumbnail)
+
+    def worst(self, system: str, count: int) -> list[dict[str, Any]]:
+        """By chrF, since the BLEU of many poor sentences is zero."""
+        return [
+            self._line(line) for line in worst_lines(self.scores(system, "chrf"), self.results.data.references, count)
+        ]
+
+    def example(self, line: int) -> dict[str, Any]:
+        attention_maps = {}
+        for system, model in self.results.models.items():
+            if found := model.attention_maps.get(line):
+                words = zip(found.words, found.gate, np.round(found.attention, 3).tolist(), strict=True)
+                attention_maps[system] = {"words": list(words), "boxes": np.round(found.boxes, 3).tolist()}
+        return self._line(line) | {"attention_maps": attention_maps}
+
+    def _line(self, line: int) -> dict[str, Any]:
+        data = self.results.data
+        path = self.pictures.get(data.pictures[line])
+        return {
+            "number": line + 1,
+            "source": data.sources[line],
+            "references": data.references[line],
+            "outputs": [self._output(system, line) for system in self.results.translations],
+            "picture": data.pictures[line],
+            "thumbnail": self.thumbnail(path) if path else None,
+            "attention_maps": {},
+        }
+
+    def _output(self, system: str, line: int) -> dict[str, Any]:
+        results = self.results
+        text = results.translations[system][line]
+        model = results.models.get(system)
+        if model and model.lost_words:
+            missing, unknown = model.lost_words[line]
+            lost = {"Missing": [word for word in missing if word not in unknown], "Unknown": unknown}
+        else:
+            lost = {"Lacks": absent_words(text, results.data.references[line], results.protocol)}
+        scores = {metric: self.scores(system, metric)[line] for metric in ("chrf", "bleu")}
+        return {"system": system, "text": text, "scores": scores, "lost": lost}
+
+
+def _often_lost(model: ModelFindings) -> list[tuple[str, int]]:
+    """Source words, each with the number of lines that lost it."""
+    lines: Counter[str] = Counter()
+    for missing, unknown in model.lost_words:
+        lines.update(sorted({*missing, *unknown}))
+    return [(word, count) for word, count in lines.most_common(OFTEN_LOST) if count > 1]
+
+
+def _language(code: str) -> str:
+    """Such as "Uyghur (ug)". A code that Unicode has no name for stands alone."""
+    name = icu.Locale.createCanonical(code).getDisplayName(icu.Locale("en"))
+    return code if name.startswith(code.partition("-")[0]) else f"{name} ({code})"
 
 
 def _thumbnail(path: Path) -> str:

@@ -1,15 +1,34 @@
 """All that an evaluation found: what the terminal, the JSON file and the report each show."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 from ..evaluation_set import EvaluationSet
+from ..metrics import build_metric
 from ..metrics.protocols import Protocol
-from ..metrics.significance import Scores
+from ..metrics.significance import Measure, Scores
 from ..probes.findings import ModelFindings
+from ..scores import Scorer
 from ..tables import format_scores, format_signatures, scores_to_json
 from .buckets import Buckets, bucket_systems
+from .sentences import score_sentences
+
+
+class Inputs(NamedTuple):
+    """Where a test set was read from. A report shows only the last part of each path.
+
+    Args:
+        source: The sentences' file or folder, if there was one.
+        references: Their translations'.
+        limit: How many of the first lines were asked for, if not all.
+    """
+
+    source: Path | None = None
+    references: Sequence[Path] = ()
+    limit: int | None = None
 
 
 @dataclass
@@ -22,6 +41,8 @@ class Results:
         translations: Each system's, by its name.
         scores: By system, then by metric.
         models: What else is known of the systems that are models.
+        inputs: Where the test set is from.
+        measures: What each metric counted in each sentence.
     """
 
     data: EvaluationSet
@@ -29,6 +50,53 @@ class Results:
     translations: dict[str, list[str]]
     scores: Scores
     models: dict[str, ModelFindings] = field(default_factory=dict)
+    inputs: Inputs = field(default_factory=Inputs)
+    measures: dict[str, Measure] = field(default_factory=dict)
+
+    @classmethod
+    def from_scoring(
+        cls,
+        scorer: Scorer,
+        data: EvaluationSet,
+        inputs: Inputs,
+        translations: dict[str, list[str]],
+        models: dict[str, ModelFindings] | None = None,
+    ) -> Self:
+        """Score the systems.
+
+        Args:
+            scorer: The metrics.
+            data: The test set.
+            inputs: Where it is from.
+            translations: Each system's, by its name.
+            models: What else is known of the systems that are models.
+        """
+        measures = scorer.measure(translations, data.references)
+        return cls(data, scorer.protocol, translations, scorer.summarise(measures), models or {}, inputs, measures)
+
+    @property
+    def src_lang(self) -> str | None:
+        """The source's language. Files of translations do not tell it."""
+        return next((model.settings.get("from") for model in self.models.values()), None)
+
+    @property
+    def tgt_lang(self) -> str:
+        """The translations' language, with any script or region that a model's code has."""
+        return next(
+            (model.settings["to"] for model in self.models.values() if "to" in model.settings), self.protocol.lang
+        )
+
+    def sentence_scores(self, system: str, metric: str) -> list[float | None]:
+        """Each sentence's score.
+
+        Args:
+            system: Its name.
+            metric: Any that the language has. One that was not asked for is counted now.
+        """
+        if measure := self.measures.get(metric):
+            return score_sentences(metric, measure.score, measure.statistics[system])
+        built = build_metric(metric, self.protocol)
+        return score_sentences(metric, built.score, built.statistics(self.translations[system], self.data.references))
 
     @cached_property
     def buckets(self) -> dict[str, Buckets]:
@@ -54,6 +122,7 @@ class Results:
             "lang": self.protocol.lang,
             "protocol": self.protocol.name,
             "systems": scores_to_json(self.scores),
+            "sentences": {system: self._sentences_to_json(system) for system in self.translations},
         }
 
     def analysis_to_json(self) -> dict[str, Any]:
@@ -65,3 +134,13 @@ class Results:
             }
             models[system] = model.settings | {"probes": probes}
         return {"buckets": {name: buckets._asdict() for name, buckets in self.buckets.items()}, "models": models}
+
+    def _sentences_to_json(self, system: str) -> list[dict[str, Any]]:
+        rows: list[dict[str, Any]] = [{"line": line + 1} for line in range(len(self.data))]
+        for metric in self.scores[system]:
+            for row, score in zip(rows, self.sentence_scores(system, metric), strict=True):
+                row[metric] = score
+        if system in self.models:
+            for row, lost in zip(rows, self.models[system].lost_words, strict=False):
+                row |= lost._asdict()
+        return rows
