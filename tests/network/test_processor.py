@@ -54,7 +54,9 @@ def test_features_from_other_preprocessing_are_refused(shipped, processor, pictu
 
 def test_the_backbone_follows_the_device(processor, picture, monkeypatch):
     devices = []
-    monkeypatch.setattr(backbones, "PictureEncoder", lambda _, device: devices.append(device) or (lambda _: [picture]))
+    monkeypatch.setattr(
+        backbones, "PictureEncoder", lambda _, device, __: devices.append(device) or (lambda _: [picture])
+    )
     for device in "cpu", "cpu", "meta":
         processor.to(device).encode_pictures(["dog.jpg"])
     assert [device.type for device in devices] == ["cpu", "meta"]
