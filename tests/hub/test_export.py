@@ -135,6 +135,21 @@ def test_what_cannot_be_exported_is_refused(settings, options, message, refusal,
     assert not (tmp_path / "out").exists()
 
 
+def test_an_adapter_is_merged_and_both_licences_are_kept(command, shipped, tmp_path):
+    peft = pytest.importorskip("peft")
+    torch.manual_seed(0)
+    settings = peft.LoraConfig(target_modules=["fc1"], init_lora_weights=False)
+    model = peft.get_peft_model(VPUMMTForConditionalGeneration.from_pretrained(shipped), settings)
+    model.save_pretrained(tmp_path / "adapter")
+    (tmp_path / "adapter" / "NOTICE").write_text("Terms")
+    command("export", tmp_path / "adapter", "--out", tmp_path / "out")
+    adapted, base = (Translator.from_pretrained(folder, "cpu", "float32") for folder in (tmp_path / "adapter", shipped))
+    found = list(standalone.Translator(tmp_path / "out", "en").translate(CAPTIONS, num_beams=1))
+    assert found == texts(adapted, CAPTIONS, "en", num_beams=1) != texts(base, CAPTIONS, "en", num_beams=1)
+    assert ModelCard.load(tmp_path / "out" / "README.md").data.license_name == "research-only"
+    assert (tmp_path / "out" / "NOTICE").read_text() == "Terms"
+
+
 def test_a_missing_library_is_named(refusal, monkeypatch, tmp_path):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
     assert "hf-vpummt[export]" in refusal("export", SHIPPED, "--out", tmp_path)

@@ -18,7 +18,7 @@ from .ter import FastTER
 
 TITLES = {"bleu": "BLEU", "chrf": "chrF", "ter": "TER", "ribes": "RIBES", "meteor": "METEOR", "gender": "Gender"}
 
-_SENTENCE_BLEU = BLEU(tokenize="none", effective_order=True)
+_SENTENCE_BLEU: SacreMetric = BLEU(tokenize="none", effective_order=True)
 
 
 class Metric(NamedTuple):

@@ -30,6 +30,8 @@ CHUNK_LINES = 2000
 BATCH = 32
 PATIENCE = 2  # With 1, CTranslate2 stops once as many sequences as beams have ended, though an open one may be better.
 
+_Source = tuple[Segment, list[int], list[Content]]  # a segment, the tokens that the model reads, and its spans
+
 
 def direction_name(src_lang: str, tgt_lang: str) -> str:
     """The name of the folder that holds one direction's model.
@@ -93,13 +95,13 @@ class Translator:
 
     def _search(self, segments: list[Segment], num_beams: int | None) -> None:
         """CTranslate2's options hold for a whole batch, so one has sources of the same length and slots."""
-        groups: dict[tuple[int, frozenset[int]], list[tuple[Segment, list[int], list[Content]]]] = defaultdict(list)
+        groups: dict[tuple[int, frozenset[int]], list[_Source]] = defaultdict(list)
         for segment in segments:
             source, contents = take_out_contents(segment.ids)
             groups[len(source), frozenset(slots_of(source, contents))].append((segment, source, contents))
 
         piece = self.tokenizer.id_to_token
-        pending = []
+        pending: list[tuple[_Source, ctranslate2.AsyncTranslationResult]] = []
         for (length, slots), group in groups.items():
             results = self.model.translate_batch(
                 [list(map(piece, source)) for _, source, _ in group],
@@ -114,12 +116,15 @@ class Translator:
             )
             pending += zip(group, results, strict=True)
         for (segment, source, contents), result in pending:
-            output = list(map(self.tokenizer.token_to_id, result.result().hypotheses[0]))
+            output = [self._id(token) for token in result.result().hypotheses[0]]
             segment.output = put_back(source, output, contents, self._vectors) if contents else output
 
     def _look_up(self, word: Word) -> int:
         vectors = self._vectors
-        return int((vectors @ vectors[self.tokenizer.token_to_id(word.stem) or 0] + self._priors).argmax())
+        return int((vectors @ vectors[self._id(word.stem)] + self._priors).argmax())
+
+    def _id(self, piece: str) -> int:
+        return self.tokenizer.token_to_id(piece) or 0
 
     @cached_property
     def _vectors(self) -> np.ndarray:

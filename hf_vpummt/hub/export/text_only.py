@@ -42,7 +42,7 @@ def write_for_ctranslate2(
         documents: Its card and licence files, by name.
         folder: An empty one.
     """
-    languages = model.config.languages
+    languages = list(model.config.languages)
     pieces = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))
     table = word_vectors(model.encoder.embeddings)
     for source, target in permutations(range(len(languages)), 2):
