@@ -14,17 +14,24 @@ from .induction import Lexicon
 
 ITERATIONS = 5
 TRAINING_PAIRS = 50_000
-NULL, FIRST_STEM = 0, 3  # Between them lie PAD and one id for all rare stems.
+NULL = 0
+FIRST_STEM = 3  # Before it lie NULL, PAD and one id for all rare stems.
 
 
 def pair_weights(analyses: Sequence[Analysis], pairs: np.ndarray, parallel: np.ndarray) -> Tensor:
     """Merritt et al. (2020), 3.2: the mean probability of the word links of `pairs`, scaled from 0 to 1.
 
-    Both directions count equally. The `parallel` pairs only help the aligner.
+    Both directions count equally.
+
+    Args:
+        analyses: Each language's captions.
+        pairs: [pairs, 2]: rows of those captions.
+        parallel: Likewise, known translations. They only help the aligner.
     """
     sides = list(map(_stems, analyses))
     training = np.concatenate([parallel, np.random.default_rng(0).permutation(pairs)])[:TRAINING_PAIRS]
-    size, weights = max(map(len, analyses)) + FIRST_STEM, torch.zeros(len(pairs))
+    size = max(map(len, analyses)) + FIRST_STEM
+    weights = torch.zeros(len(pairs))
     for step in 1, -1:
         table = translation_table(sides[::step], training[:, ::step], size)
         for rows, cells, is_word in _cells(sides[::step], pairs[:, ::step], size):
@@ -34,10 +41,17 @@ def pair_weights(analyses: Sequence[Analysis], pairs: np.ndarray, parallel: np.n
 
 
 def coverage(lexicon: Lexicon, pairs: np.ndarray) -> Tensor:
-    """The share of each sentence's information that has a counterpart in the other; the lesser of the two."""
+    """The share of each sentence's information that has a counterpart in the other; the lesser of the two.
+
+    Args:
+        lexicon: Holds each language's captions, and the links between their stems.
+        pairs: [pairs, 2]: rows of those captions.
+    """
     analyses = lexicon.first, lexicon.second
-    sides, size = list(map(_stems, analyses)), max(map(len, analyses)) + FIRST_STEM
-    links, shares = torch.zeros(size, size), torch.ones(len(pairs))
+    sides = list(map(_stems, analyses))
+    size = max(map(len, analyses)) + FIRST_STEM
+    links = torch.zeros(size, size)
+    shares = torch.ones(len(pairs))
     known = links[FIRST_STEM:, FIRST_STEM:][: len(lexicon.first), : len(lexicon.second)]
     known.copy_(lexicon.links().sqrt())
     for step, table in (1, links), (-1, links.T.contiguous()):
@@ -50,7 +64,13 @@ def coverage(lexicon: Lexicon, pairs: np.ndarray) -> Tensor:
 
 
 def translation_table(sides: Sequence[Sentences], pairs: np.ndarray, size: int) -> Tensor:
-    """[source id, target id]: t(target | source), by expectation maximisation. Padding has none."""
+    """[source id, target id]: t(target | source), by expectation maximisation. Padding has none.
+
+    Args:
+        sides: The sources' ids, and the targets'.
+        pairs: [pairs, 2]: rows of `sides`.
+        size: The number of ids.
+    """
     table = torch.ones(size, size)
     table[PAD] = table[:, PAD] = 0
     batches = [cells for _, cells, _ in _cells(sides, pairs, size)]
@@ -70,5 +90,6 @@ def _cells(sides: Sequence[Sentences], pairs: np.ndarray, size: int) -> Iterator
     """Some pairs, the place in the table of each of their links, [pairs, source, target], and their real targets."""
     first, second = torch.from_numpy(pairs.copy()).T
     for rows in length_batches(sides[0].lengths[first].maximum(sides[1].lengths[second]), budget=50_000):
-        sources, targets = pad(sides[0].padded(first[rows]), (1, 0), value=NULL), sides[1].padded(second[rows])
+        sources = pad(sides[0].padded(first[rows]), (1, 0), value=NULL)
+        targets = sides[1].padded(second[rows])
         yield rows, sources[:, :, None] * size + targets[:, None], targets != PAD

@@ -53,5 +53,9 @@ def count_cells(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -
 
 
 def dense(matrix: sparse.csr_array) -> Tensor:
-    """A sparse `matrix` as a tensor."""
+    """A tensor of the same values.
+
+    Args:
+        matrix: A sparse one.
+    """
     return torch.from_numpy(matrix.toarray())

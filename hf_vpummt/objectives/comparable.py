@@ -16,7 +16,8 @@ class Comparable(Parallel):
     """
 
     def choose_pairs(self) -> tuple[Tensor, Tensor]:
-        corpora, settings = self.data.corpora, self.settings
+        corpora = self.data.corpora
+        settings = self.settings
         pairs = self.data.usable_pairs(torch.from_numpy(corpora.comparable))
         weights = torch.ones(len(pairs))
         if settings.sentence_weights:

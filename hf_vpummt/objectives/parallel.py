@@ -31,7 +31,8 @@ class Parallel(Objective):
         return torch.arange(len(self.pairs))
 
     def make(self, drawn: Tensor, lang: int) -> Examples:
-        pairs, other = self.pairs[drawn], 1 - lang
+        pairs = self.pairs[drawn]
+        other = 1 - lang
         captions = self.captions(pairs[:, lang], lang)
         sources = self.data.sentences[other].padded(pairs[:, other])
         return replace(captions.translated_from(sources), weights=self.weights[drawn])

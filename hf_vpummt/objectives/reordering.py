@@ -9,7 +9,8 @@ from ..text.token_ids import FIRST_ORDINARY
 
 COMMON = 1000
 WINDOW = 5
-INERTIA, DOUBT = 0.1, 0.2  # the mean and the spread of a vote for the order as it is
+INERTIA = 0.1  # the mean of a vote for the order as it is
+DOUBT = 0.2  # its spread
 
 
 class WordOrder:

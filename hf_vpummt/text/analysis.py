@@ -20,7 +20,11 @@ INFORMATION_POWER = 1.25  # Each word of a longer caption is less surprising, so
 
 
 def plain(word: str) -> str:
-    """A `word` without its case and the space before it."""
+    """A word without its case and the space before it.
+
+    Args:
+        word: As it was split from a text.
+    """
     return word.strip().replace("İ", "I").lower()  # `lower` would leave the dot as a mark of its own.
 
 

@@ -54,6 +54,11 @@ class ProgressBar(TrainerCallback):
         )
 
     def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, Any], **kwargs: Any) -> None:
+        """Show the latest loss. The other arguments are those of any callback.
+
+        Args:
+            logs: Figures by name.
+        """
         if "loss" in logs:
             self.bar.set_postfix_str(f"step {state.global_step}, loss {logs['loss']:.2f}", refresh=False)
 

@@ -80,7 +80,8 @@ class Rounds:
 
     def _make_round(self) -> list[list[StepPart]]:
         """All of a round's randomness follows from its first step, so a resumed run repeats an unbroken one."""
-        args, position = self.args, self.schedule.position
+        args = self.args
+        position = self.schedule.position
         torch.manual_seed(hash((args.seed, position.step, args.process_index)) % 2**32)
         is_new_stage, steps = self.schedule.start_round()
         if is_new_stage and self.schedule.stage.copy_encoder_to_decoder:
