@@ -15,7 +15,7 @@ from workload import SHIPPED_MODEL, best_seconds, english_captions
 
 from hf_vpummt import Translator
 from hf_vpummt.evaluation.tables import align_columns
-from hf_vpummt.hub.export.conversion import as_ctranslate2
+from hf_vpummt.export.conversion import as_ctranslate2
 
 PEER_BATCH = 32
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ..errors import InputError, saved_files
-from ..hub.export.backbones import write_with_backbones
+from ..export.backbones import write_with_backbones
 from ..hub.files import README
 from ..hub.origin import Origin
 from ..hub.saving import add_documents
@@ -59,7 +59,7 @@ def _export(source: str, folder: Path, with_backbone: bool) -> None:
         add_documents(own, folder)
         write_with_backbones(model, processor, folder)
     else:
-        from ..hub.export.text_only import write_for_ctranslate2  # CTranslate2 is optional.
+        from ..export.text_only import write_for_ctranslate2  # CTranslate2 is optional.
 
         documents = model.origin.documents() if model.origin else {}
         write_for_ctranslate2(model, processor.tokenizer, documents | own, folder)

@@ -13,7 +13,7 @@ from huggingface_hub import ModelCard, constants
 
 from hf_vpummt import Translator, VPUMMTForConditionalGeneration, VPUMMTProcessor
 from hf_vpummt.cli import main
-from hf_vpummt.hub.export import standalone
+from hf_vpummt.export import standalone
 from hf_vpummt.vision.backbones import PictureEncoder, feature_specs
 from hf_vpummt.vision.features import check_specs
 

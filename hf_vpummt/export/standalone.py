@@ -12,14 +12,14 @@ import ctranslate2
 import numpy as np
 from tokenizers import Tokenizer
 
-from ...text.codec import Codec
-from ...text.items import Word
-from ...text.placement import Content, put_back, slots_of, take_out_contents
-from ...text.reading import Reading
-from ...text.segments import Segment, Segmenter
-from ...text.sentences import join_sentences
-from ...text.spans import Kind
-from ...text.token_ids import EOS
+from ..text.codec import Codec
+from ..text.items import Word
+from ..text.placement import Content, put_back, slots_of, take_out_contents
+from ..text.reading import Reading
+from ..text.segments import Segment, Segmenter
+from ..text.sentences import join_sentences
+from ..text.spans import Kind
+from ..text.token_ids import EOS
 
 SETTINGS = "settings.json"
 TOKENIZER = "tokenizer.json"

@@ -8,18 +8,18 @@ from pathlib import Path
 import torch
 from huggingface_hub import hf_hub_download
 
-from ...errors import InputError
-from ...modeling_vpummt import VPUMMTForConditionalGeneration
-from ...processing_vpummt import VPUMMTProcessor
-from ...vision.bundles import BUNDLES, UNPUBLISHED, bundle_name
-from ...vision.features import FeatureSpec
-from ...vision.networks import find_network
-from ..card import Card
-from ..files import CONFIG, README, SETTINGS, matching, read_settings, settings_bytes, without_local_paths
-from ..metadata import license_of
-from ..origin import Origin
-from ..publishing import write_model
-from ..saving import add_documents
+from ..errors import InputError
+from ..hub.card import Card
+from ..hub.files import CONFIG, README, SETTINGS, matching, read_settings, settings_bytes, without_local_paths
+from ..hub.metadata import license_of
+from ..hub.origin import Origin
+from ..hub.publishing import write_model
+from ..hub.saving import add_documents
+from ..modeling_vpummt import VPUMMTForConditionalGeneration
+from ..processing_vpummt import VPUMMTProcessor
+from ..vision.bundles import BUNDLES, UNPUBLISHED, bundle_name
+from ..vision.features import FeatureSpec
+from ..vision.networks import find_network
 
 
 def write_with_backbones(model: VPUMMTForConditionalGeneration, processor: VPUMMTProcessor, folder: Path) -> None:

@@ -7,9 +7,9 @@ import numpy as np
 from ctranslate2.specs import Activation, TransformerDecoderSpec, TransformerEncoderSpec, TransformerSpec
 from torch import Tensor, nn
 
-from ...errors import InputError
-from ...modeling_vpummt import VPUMMTForConditionalGeneration
-from ...text.token_ids import FIRST_ORDINARY
+from ..errors import InputError
+from ..modeling_vpummt import VPUMMTForConditionalGeneration
+from ..text.token_ids import FIRST_ORDINARY
 
 NEVER = -1e4  # the bias of a token that CTranslate2 needs in a vocabulary, but that the language does not write
 ACTIVATIONS = {

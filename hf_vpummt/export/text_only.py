@@ -11,16 +11,16 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from ... import __version__
-from ...modeling_vpummt import VPUMMTForConditionalGeneration
-from ...network.similarity import word_vectors
-from ...runtime.atomic import write_atomically
-from ...tokenization_vpummt import VPUMMTTokenizer
-from ...translation.segments import SegmentTranslator
-from ..card import Card
-from ..files import README
-from ..metadata import license_of
-from ..saving import add_documents
+from .. import __version__
+from ..hub.card import Card
+from ..hub.files import README
+from ..hub.metadata import license_of
+from ..hub.saving import add_documents
+from ..modeling_vpummt import VPUMMTForConditionalGeneration
+from ..network.similarity import word_vectors
+from ..runtime.atomic import write_atomically
+from ..tokenization_vpummt import VPUMMTTokenizer
+from ..translation.segments import SegmentTranslator
 from . import standalone
 from .conversion import as_ctranslate2
 
@@ -28,7 +28,7 @@ PACKAGE = "vpummt_export"  # the folder's own copy of the code that reads and wr
 MODEL_CARD = "MODEL_CARD.md"
 REQUIREMENTS = ["ctranslate2>=4.9,<5", "numpy", "pyicu-wheels", "regex", "sentencex", "tokenizers>=0.23"]
 
-_SOURCES = Path(__file__).parents[2]
+_SOURCES = Path(__file__).parents[1]
 
 
 def write_for_ctranslate2(
