@@ -172,7 +172,7 @@ def _checks(summary: Mapping[str, Any], directions: list[str]) -> dict[str, dict
     metrics = summary.get("metrics") or {}
     checks = {}
     for direction in directions:
-        figures = {name: metrics.get(f"{direction}/{name}") for name in CHECKS}
+        figures: dict[str, Any] = {name: metrics.get(f"{direction}/{name}") for name in CHECKS}
         if None not in figures.values():
             checks[direction] = figures
     return checks

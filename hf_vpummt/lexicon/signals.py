@@ -35,7 +35,8 @@ def spelling_similarity(first: Analysis, second: Analysis) -> Tensor:
     for row, stem in enumerate(stems):
         pairs = dict.fromkeys(map(str.__add__, f"^{stem}", f"{stem}$"))
         cells += [(row, columns[pair]) for pair in pairs]
-    table = count_cells(*np.array(cells).T, shape=(len(stems), len(columns)))
+    stem_ids, pair_ids = np.array(cells).T
+    table = count_cells(stem_ids, pair_ids, shape=(len(stems), len(columns)))
     sizes = torch.from_numpy(table.sum(1))
     shared = dense(table[: len(first)] @ table[len(first) :].T)
     dice = 2 * shared / (sizes[: len(first), None] + sizes[len(first) :])

@@ -49,7 +49,7 @@ class StartingPoint:
     ) -> None:
         if model is not None and model_init is not None:
             raise InputError("model and model_init are both given; choose one")
-        self.model: Any = model
+        self.model: Any = None if isinstance(model, str | Path) else model
         self._model_init = model_init
         self._processor = processor
         self._backbone = backbone
