@@ -107,4 +107,4 @@ def test_translations_keep_their_order_and_sampling_its_seed(trained, world, thr
 
     for options in {}, {"do_sample": True, "num_beams": 1, "temperature": 3.0}:
         (texts, confidences), together = translate(1, **options), translate(2, **options)
-        assert together == [texts, pytest.approx(confidences, rel=1e-3)]
+        assert together == (texts, pytest.approx(confidences, rel=1e-3))
