@@ -48,11 +48,15 @@ def check_model(path: str | Path) -> str:
     Args:
         path: A folder or a Hub id.
     """
-    folder = Path(path)
-    looks_local = folder.exists() or folder.parent.is_dir() or len(folder.parts) > 2
-    if looks_local and not any((folder / name).is_file() for name in (CONFIG_NAME, ADAPTER_CONFIG_NAME)):
+    if _is_mistyped(path):
         raise InputError(f"{path}: holds no finished model; name the --out folder of `vpummt train`, or a Hub id")
     return str(path)
+
+
+def _is_mistyped(path: str | Path) -> bool:
+    folder = Path(path)
+    looks_local = folder.exists() or folder.parent.is_dir() or len(folder.parts) > 2
+    return looks_local and not any((folder / name).is_file() for name in (CONFIG_NAME, ADAPTER_CONFIG_NAME))
 
 
 def _load(path: str, dtype: Any) -> tuple[VPUMMTForConditionalGeneration, VPUMMTProcessor]:
@@ -65,8 +69,11 @@ def _load(path: str, dtype: Any) -> tuple[VPUMMTForConditionalGeneration, VPUMMT
 
     with naming_damaged_files(path):
         base = json.loads(Path(adapter_config).read_bytes())["base_model_name_or_path"]
-        if not base:
-            raise InputError(f"{adapter_config}: names no base model; set its base_model_name_or_path")
-        model = VPUMMTForConditionalGeneration.from_pretrained(check_model(base), dtype=dtype)
+        if not base or _is_mistyped(base):
+            raise InputError(
+                f"{adapter_config}: its base model {base!r} is not to be found from here; "
+                "set base_model_name_or_path to that model's full path or Hub id"
+            )
+        model = VPUMMTForConditionalGeneration.from_pretrained(base, dtype=dtype)
         merged = PeftModel.from_pretrained(model, path, torch_device="cpu").merge_and_unload()
     return merged, VPUMMTProcessor.from_pretrained(path if Path(path, PROCESSOR_NAME).is_file() else base)

@@ -81,6 +81,12 @@ def test_an_adapter_is_opened_and_changes_the_scores(translator, tmp_path):
     assert scores != pytest.approx(translator.log_likelihood(*pair), abs=1e-2)
 
 
+def test_an_adapter_whose_base_has_moved_is_named(tmp_path):
+    LoraConfig(base_model_name_or_path="moved").save_pretrained(tmp_path)
+    with pytest.raises(InputError, match=r"adapter_config\.json.*'moved'.*base_model_name_or_path"):
+        Translator.from_pretrained(tmp_path)
+
+
 def test_without_int8_operators_translation_goes_on(monkeypatch, expected, caplog):
     monkeypatch.setattr(loading, "has_int8", lambda device: False)
     assert texts_of(Translator.from_pretrained(SHIPPED, "cpu", "int8").translate(ENGLISH)) == expected[:1]
