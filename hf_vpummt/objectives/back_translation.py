@@ -58,7 +58,8 @@ class BackTranslation(Objective):
         sources = back_translate(self.model, captions.targets, lang, pictures, ratio, steering)
         if self.settings.balance:
             expected_length = ratio * int((captions.targets != PAD).sum())
-            self.bias[other] = rebalanced(bias, sources, self.data.counts[other], expected_length)
+            only_rare = not self.data.are_alike
+            self.bias[other] = rebalanced(bias, sources, self.data.counts[other], expected_length, only_rare)
         return captions.translated_from(sources)
 
     def state_dict(self) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Corpora as objectives read them: token ids, statistics and pictures."""
 
 import logging
+import math
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
@@ -22,6 +23,8 @@ from .word_table import WordTable
 
 logger = logging.getLogger(__name__)
 
+ALIKE_WORDINESS = 0.03
+
 
 class TrainingData:
     """Each list holds one item for each language.
@@ -38,6 +41,7 @@ class TrainingData:
         counts: [languages, vocabulary]: how often each token occurs.
         mean_lengths: A caption's mean number of tokens.
         wordiness: How many times as much the first language's captions say as the second's.
+        are_alike: Whether the corpora say as much as each other, and neither has needed splices.
         length_ratios: The tokens of a translation for each token of its source, from each language.
         word_tables: The lexicon in terms of tokens, from each language, once an objective has provided it.
         slots: Puts slots into translated pairs, once an objective has provided it.
@@ -56,6 +60,7 @@ class TrainingData:
         self.counts = torch.stack([side.token_counts(config.vocab_size) for side in self.sentences])
         self.mean_lengths = [float(side.lengths.float().mean()) for side in self.sentences]
         self.wordiness = wordiness(*corpora.analyses)
+        self.are_alike = math.isclose(self.wordiness, 1, rel_tol=ALIKE_WORDINESS)
         ratio = self.wordiness * self.mean_lengths[1] / self.mean_lengths[0]
         self.length_ratios = [ratio, 1 / ratio]
         self.word_tables: list[WordTable] = []
@@ -116,6 +121,7 @@ class TrainingData:
             if not wanted.any() or not (made := splice(real, rows, wanted)):
                 continue
             logger.info(f"{self.corpora.languages[lang]}: spliced {len(made):,} captions to match the other language")
+            self.are_alike = False
             added = Sentences(made)
             self.sentences[lang] = real + added
             self.usable[lang] = torch.cat([rows, len(real) + torch.arange(len(added))])

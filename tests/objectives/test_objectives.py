@@ -87,13 +87,12 @@ def test_reordering_follows_the_other_language(order):
     assert torch.equal(reordered.sort().values, words.sort().values)
 
 
-def test_balancing_brings_a_greedy_chooser_to_the_real_rates(monkeypatch):
-    monkeypatch.setattr("hf_vpummt.objectives.balance.HIGHEST_RATE", 1)
+def test_balancing_brings_a_greedy_chooser_to_the_real_rates():
     counts, bias = torch.tensor([0, 0, 0, 0, 0, 60.0, 30, 10]), torch.zeros(8)
     preference = torch.tensor([-99, -99, -99, -99, -99, 2.0, 0, -1])
     for _ in range(40):
         generated = (preference + bias + torch.randn(500, 4, 8)).argmax(-1)
-        bias = rebalanced(bias, generated, counts, expected_length=2000)
+        bias = rebalanced(bias, generated, counts, expected_length=2000, only_rare=False)
     assert (generated.flatten().bincount()[5:] / 2000).tolist() == pytest.approx([0.6, 0.3, 0.1], abs=0.04)
 
 

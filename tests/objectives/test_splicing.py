@@ -65,7 +65,7 @@ def test_a_reward_is_offered_until_its_word_is_written():
 def test_the_balance_leaves_common_words_to_the_source():
     counts = torch.tensor([0, 0, 1000, 0, 0, 5000] + [2] * 500).float()
     generated = torch.tensor([[6] * 9 + [EOS]])
-    bias = rebalanced(torch.zeros(len(counts)), generated, counts, expected_length=10)
+    bias = rebalanced(torch.zeros(len(counts)), generated, counts, expected_length=10, only_rare=True)
     assert bias[5] == 0
     assert bias[6] < 0 < bias[7]
 
@@ -81,6 +81,7 @@ def test_a_small_corpus_bounds_the_run_and_is_spliced(world, tmp_path):
     (data,) = trainer.run.curriculum.data
     real = len(data.corpora.train[1])
     assert trainer.state.global_step == math.ceil(2 * real / 32)
+    assert not data.are_alike
     assert len(data.usable[1]) > 1.5 * real
     assert not any(data.sentences[1].images[real:])
 
