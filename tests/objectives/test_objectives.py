@@ -109,4 +109,4 @@ def test_the_same_slots_join_both_sides_of_a_pair(world, tmp_path):
 
 def test_a_corpus_without_rare_words_is_not_balanced():
     counts = torch.tensor([0, 0, 0, 0, 0, 600.0, 300, 100])
-    assert not rebalanced(torch.zeros(8), torch.full((9, 4), 5), counts, expected_length=36).any()
+    assert not rebalanced(torch.zeros(8), torch.full((9, 4), 5), counts, expected_length=36, only_rare=False).any()
