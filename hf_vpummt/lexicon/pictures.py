@@ -51,7 +51,8 @@ def picture_similarity(
 
 def _signatures(analysis: Analysis, names: Sequence[str | None], store: FeatureStore) -> Signatures:
     rows = [row for row, name in enumerate(names) if name]
-    occurrences = occurrences_of(analysis).tocsc()[:, rows]
+    in_all_captions = occurrences_of(analysis)
+    occurrences = in_all_captions.tocsc()[:, rows]
     scatter = total = seen = torch.zeros(())
     for start in range(0, len(rows), PICTURES_AT_A_TIME):
         part = slice(start, start + PICTURES_AT_A_TIME)
@@ -68,7 +69,7 @@ def _signatures(analysis: Analysis, names: Sequence[str | None], store: FeatureS
     gram = dense(context @ context.T)
     effects = torch.linalg.solve(gram + RIDGE * torch.eye(len(gram)), seen[:CONTEXT_STEMS])
     shared = shared_sentences(analysis)
-    by_chance = torch.from_numpy(occurrences_of(analysis).sum(1)).outer(shared.diagonal()) / len(names)
+    by_chance = torch.from_numpy(in_all_captions.sum(1)).outer(shared.diagonal()) / len(names)
     imagined = (shared - by_chance) @ effects + seen
     return Signatures(seen, imagined, pictures, scatter - total.outer(total) / len(rows))
 
