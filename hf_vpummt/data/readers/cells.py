@@ -9,6 +9,7 @@ from ...errors import InputError
 from .lines import MAX_LINE_CHARACTERS
 from .tables import Table
 
+_FORMULA = re.compile(r"'*\s*[=+\-@]")  # with any apostrophes of its own, so that a guard can be told from them
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 # As pandas and JSON write a list of strings, and as NumPy does, without commas.
 _LIST = re.compile(rf"\s*\[\s*+(?:(?:{_QUOTED.pattern})[\s,]*+)*+\]\s*")
@@ -58,6 +59,24 @@ def as_mapping(cell: Any) -> dict[str, Any]:
     if isinstance(cell, str) and cell.lstrip().startswith("{"):
         cell = _literal(cell.strip())
     return {str(key): value for key, value in cell.items()} if isinstance(cell, dict) else {}
+
+
+def guard_formula(text: str) -> str:
+    """A CSV file's cell that a spreadsheet will not run: an apostrophe goes before `=`, `+`, `-` and `@`.
+
+    Args:
+        text: Any text.
+    """
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def unguard_formula(cell: str) -> str:
+    """The text that `guard_formula` was given.
+
+    Args:
+        cell: Of a CSV file.
+    """
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 
 def _literal(text: str) -> Any:

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from itertools import islice
 from typing import Any
 
+import icu
 import langcodes
 
 from ...errors import InputError
@@ -35,6 +37,16 @@ def is_corpus_heading(cell: str, languages: Iterable[str | None] = ()) -> bool:
     key = heading_key(cell)
     known = (*TEXT_HEADINGS, *PICTURE_HEADINGS, TRANSLATION, _COMMENT)
     return key in known or any(key in _language_headings(language) for language in languages if language)
+
+
+def names_language(cell: str, language: str) -> bool:
+    """Whether a cell can head a language's column: by its code, or by its name in English.
+
+    Args:
+        cell: Its text.
+        language: The code.
+    """
+    return heading_key(cell) in _language_headings(language)
 
 
 def is_language_heading(cell: str) -> bool:
@@ -84,7 +96,7 @@ def text_column(table: Table, language: str | None = None) -> int:
         table: A corpus.
         language: The captions' language, whose code may head the column.
     """
-    own = _language_headings(language) if language else []
+    own = _language_headings(language) if language else ()
     column = table.find([*TEXT_HEADINGS, *own] if language in _USUALLY_NO_LANGUAGE else [*own, *TEXT_HEADINGS])
     if column is not None:
         return column
@@ -127,9 +139,13 @@ def sample_cells(table: Table, column: int) -> list[Any]:
     return list(islice((cell for cell in cells if cell is not None and str(cell).strip()), _SAMPLED_CELLS))
 
 
-def _language_headings(language: str) -> list[str]:
+@cache
+def _language_headings(language: str) -> tuple[str, ...]:
     code = heading_key(language)
-    return [code, *(f"{name}_{code}" for name in TEXT_HEADINGS), *(f"{code}_{name}" for name in TEXT_HEADINGS)]
+    after_text = [f"{text}_{code}" for text in TEXT_HEADINGS]
+    before_text = [f"{code}_{text}" for text in TEXT_HEADINGS]
+    name = icu.Locale.createCanonical(language).getDisplayName(icu.Locale("en"))
+    return code, *after_text, *before_text, heading_key(name)
 
 
 def _as_code(heading: str) -> str:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Union
 
 from ...errors import InputError
 from ...vision.names import is_picture_name
-from .cells import as_mapping, as_text
+from .cells import as_mapping, as_text, unguard_formula
 from .columns import TRANSLATION, is_corpus_heading, is_language_heading, picture_column, text_column
 from .delimited import Record
 from .encodings import Encoding, encoding_of
@@ -18,6 +18,7 @@ from .json_files import read_json
 from .lines import WORKBOOK_SUFFIXES, format_suffix, read_lines
 from .pairing import count_paired_lines, read_picture_list
 from .plain_text import read_text_table, table_without_header
+from .review import reviewed
 from .tables import IsHeading, Table, read_table
 
 if TYPE_CHECKING:
@@ -64,7 +65,10 @@ def open_sheet(source: Source, encoding: Encoding = "utf-8", languages: Sequence
     def is_heading(cell: str) -> bool:
         return is_corpus_heading(cell, languages) or (not languages and is_language_heading(cell))
 
-    return _open(source, encoding_of(encoding), is_heading)
+    table = _open(source, encoding_of(encoding), is_heading)
+    if table.delimiter:
+        return replace(table, rows=[list(map(unguard_formula, row)) for row in table.rows])
+    return table
 
 
 def _open(source: Source, encoding: str, is_heading: IsHeading) -> Table:
@@ -74,7 +78,7 @@ def _open(source: Source, encoding: str, is_heading: IsHeading) -> Table:
         table = _arrow().read_hub(str(source).removeprefix("hf:"))
     else:
         table = _read_path(Path(source).expanduser(), encoding, is_heading)
-    return _with_translation_columns(table)
+    return reviewed(_with_translation_columns(table))
 
 
 def _read_path(path: Path, encoding: str, is_heading: IsHeading) -> Table:

@@ -1,0 +1,101 @@
+"""A sheet of the program's own guesses, of which only those count that a speaker confirmed or corrected."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...errors import InputError
+from ...text.cleaning import clean_text
+from .cells import as_text
+from .columns import language_column
+from .tables import Table, heading_key
+
+logger = logging.getLogger(__name__)
+
+SUGGESTED = "suggested"  # heads a copy of each guess, which shows whether the guess itself was typed over
+
+_REVIEW_HEADING = re.compile(r"confirm_or_correct_\((.+)\)")
+_YES = {"yes", "y", "ok", "okay", "true", "right", "correct", "confirm", "confirmed", "1", "+", *"✓✔☑✅√👍"}
+_NO = {"no", "n", "false", "wrong", "0", "?", "؟", "？", *"-–—✗✘×❌"}
+_CROSS = "x"  # Some tick with it, and others strike out.
+_MOST_REPEATS = 3  # A correction that most rows share, and more than these, is a speaker's own word for yes or no.
+
+
+def review_heading(language: str) -> str:
+    """The heading of the column in which a speaker answers.
+
+    Args:
+        language: The code that heads the guesses.
+    """
+    return f"confirm or correct ({language})"
+
+
+def is_review_heading(cell: str) -> bool:
+    """Whether `review_heading` made a heading.
+
+    Args:
+        cell: Its text.
+    """
+    return bool(_REVIEW_HEADING.fullmatch(heading_key(cell)))
+
+
+def reviewed(table: Table) -> Table:
+    """The table with each guess confirmed, corrected or blanked. One with no column for answers is left as it is.
+
+    Args:
+        table: Any table.
+    """
+    heading = next(filter(is_review_heading, table.header), None)
+    if heading is None:
+        return table
+    language = _REVIEW_HEADING.sub(r"\1", heading_key(heading))
+    column = language_column(table, language)
+    guesses = _texts(table, table.header[column])
+    answers = _texts(table, heading)
+    originals = _texts(table, SUGGESTED) or guesses
+    _check_marks(table, answers)
+    translations = list(map(_translation, guesses, answers, originals))
+    kept = sum(map(bool, translations))
+    logger.info(f"{table.source}: {kept:,} of {sum(map(any, table.rows)):,} rows are confirmed or corrected, and count")
+    rows = [[*row[:column], text, *row[column + 1 :]] for row, text in zip(table.rows, translations, strict=True)]
+    return replace(table, rows=rows)
+
+
+def _translation(guess: str, answer: str, original: str) -> str:
+    mark = _as_mark(answer)
+    if mark in _YES or mark == _CROSS:
+        return guess
+    if answer and mark not in _NO:
+        return answer
+    return guess if guess.casefold() != original.casefold() else ""
+
+
+def _check_marks(table: Table, answers: Sequence[str]) -> None:
+    marks = list(map(_as_mark, answers))
+    counts = Counter(filter(None, marks))
+    for mark, count in counts.items():
+        if mark == _CROSS:
+            is_unclear = not _YES.isdisjoint(counts)
+        elif mark in _YES or mark in _NO:
+            is_unclear = False
+        else:
+            is_repeated = count > _MOST_REPEATS and 2 * count > counts.total()
+            is_unclear = is_repeated or not any(map(str.isalnum, mark))
+        if is_unclear:
+            row = marks.index(mark)
+            raise InputError(
+                f"{table.place(row)}: `{answers[row]}` may mean right or wrong; write yes, no or the right translation"
+            )
+
+
+def _as_mark(answer: str) -> str:
+    """Without case, a closing stop or an emoji's variation selector."""
+    return answer.casefold().rstrip(".!\ufe0f")
+
+
+def _texts(table: Table, heading: str) -> list[str]:
+    column = table.find([heading])
+    cells = [] if column is None else table.column(column)
+    return [clean_text(as_text(cell, table, row)) for row, cell in enumerate(cells)]
