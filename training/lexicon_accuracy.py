@@ -42,9 +42,10 @@ def main() -> None:
     parser.add_argument("languages", nargs=2, help="the second one's stems are judged")
     parser.add_argument("--data", type=Path, required=True, help="a folder made by `vpummt prepare`")
     parser.add_argument("--features", help="the pictures' store; without it, the lexicon has the text alone")
+    parser.add_argument("--ground", metavar="LANG", help="as for `vpummt train`; the store must then be SigLIP's")
     args = parser.parse_args()
 
-    corpora = Corpora({code: args.data / f"{code}.jsonl" for code in args.languages})
+    corpora = Corpora({code: args.data / f"{code}.jsonl" for code in args.languages}, ground=args.ground)
     if args.features:
         corpora.attach_pictures(None, FeatureStore(args.features), args.data, None)
     lexicon = induce_lexicon(corpora)

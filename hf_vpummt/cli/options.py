@@ -97,6 +97,7 @@ def add_corpus_options(parser: argparse.ArgumentParser) -> None:
     add("--word-list", metavar="SHEET", help="known translations of words: a table, or two words a line")
     add_encoding_option(parser)
     add("--backbone", metavar="ID[:OPTIONS]", action="append", help="for --images, as in `vpummt extract`")
+    add("--ground", metavar="LANG", help="let a picture-and-text model vouch for this language's words, usually en")
     pictures = parser.add_mutually_exclusive_group()
     pictures.add_argument("--images", metavar="DIR", help="the pictures that the captions name")
     pictures.add_argument("--features", metavar="DIR", help="or their feature store")

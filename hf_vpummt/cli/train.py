@@ -67,5 +67,6 @@ def run(args: argparse.Namespace) -> None:
         images=args.images,
         features=args.features,
         backbone=args.backbone,
+        ground=args.ground,
         encoding=args.encoding,
     ).train()

@@ -21,7 +21,8 @@ from ..vision.extraction import extract_features
 from ..vision.features import FeatureSpec
 from ..vision.names import available_pictures
 from ..vision.pictures import PictureFolder
-from ..vision.store import FeatureStore
+from ..vision.store import MANIFEST, FeatureStore
+from .grounding import DEFAULT_BACKBONE, Grounding, can_ground, check_language, default_specs
 from .pairs import Pair
 from .readers.captions import Caption
 from .readers.encodings import Encoding, encoding_of
@@ -77,6 +78,11 @@ class Corpora:
         encoding: That of text files without a byte-order mark, or one for each language.
         languages: Those of a model that training goes on from. By default, the sources' in the order given.
         word_list: A file of words and their translations.
+        ground: The language for whose words a picture-and-text model vouches. It may have no captions, and is then
+            the second. That is enough for a lexicon, but not for training.
+
+    Attributes:
+        grounding: That model, once the pictures are attached.
     """
 
     def __init__(
@@ -88,9 +94,17 @@ class Corpora:
         encoding: Encoding = "utf-8",
         languages: list[str] | None = None,
         word_list: str | Path | None = None,
+        ground: str | None = None,
     ) -> None:
+        if ground and mono and len(mono) == 1 and not (parallel or comparable):
+            mono = {**mono, ground: mono.get(ground, [])}
         self._reader = CorpusReader([mono, parallel, comparable], encoding, languages)
         self.languages = self._reader.languages
+        if ground and ground not in self.languages:
+            raise InputError(f"--ground {ground}: the text is in {' and '.join(self.languages)}; name one of those")
+        self.ground = ground
+        self.grounding: Grounding | None = None
+        self.has_one_language = bool(ground and mono and mono.get(ground) == [] and not (parallel or comparable))
         self.train = [Captions(), Captions()]
         self.held_out = [Captions(), Captions()]
         self.validation = [Captions(), Captions()]
@@ -117,32 +131,45 @@ class Corpora:
         specs: list[FeatureSpec] | None,
         device: torch.device | str | None = None,
     ) -> None:
-        """Set `store`. Captions whose picture is not there go on without one.
+        """Set `store` and `grounding`. Captions whose picture is not there go on without one.
 
         Args:
             folder: The pictures. Names that are absolute paths need none.
             store: Their features, in place of `folder`.
             cache: Where the features of `folder` are extracted to.
-            specs: What to extract. By default, what `cache` holds or else the default backbone's rows.
+            specs: What to extract. By default, what `cache` holds or else the default backbone's rows, which in a
+                grounded run is the picture-and-text model.
             device: Where the backbone runs.
         """
         groups = self.train + self.validation
-        names = list(dict.fromkeys(name for captions in groups for name in captions.images if name))
+        names = self._picture_names()
         available: set[str] = set()
+        if self.ground and store is None and specs is None and (cache / MANIFEST).exists():
+            specs = FeatureStore(cache).specs
+        grounding_specs = self._grounding_specs(folder, store, specs) if self.ground else None
         if store is not None:
             self.store = store if isinstance(store, FeatureStore) else FeatureStore(store)
             self._check_picture_names(self.store, self.store.path)
             available = available_pictures(names, self.store, self.store.path)
         elif folder is not None or any(Path(name).is_absolute() for name in names):
             self._check_picture_names(PictureFolder(folder), folder or "this machine")
-            self.store = extract_features(folder, cache, specs, names, device)  # It reports what is missing.
+            self.store = extract_features(folder, cache, specs or grounding_specs, names, device)  # It reports gaps.
             available = set(filter(self.store.__contains__, names))
         elif names:
             logger.warning("The captions name pictures, but neither --images nor --features is given: using text only.")
+        if self.ground and self.store is not None:
+            own_store = self.store
+            if not can_ground(own_store.specs):
+                own_store = extract_features(folder, cache / "grounding", grounding_specs, sorted(available), device)
+            self.grounding = Grounding(self.ground, own_store, device)
         for captions in groups:
             captions.images = [name if name in available else None for name in captions.images]
         for language, captions in zip(self.languages, self.train, strict=True):
-            if self.store is not None and not any(captions.images):
+            if self.ground not in (None, language) and not any(captions.images):
+                raise InputError(
+                    f"--ground {self.ground} needs pictures of the captions in {language}, but none has one"
+                )
+            if self.store is not None and self.ground is None and not any(captions.images):
                 logger.warning(f"No caption in {language} has a picture, so pictures cannot link the two languages.")
 
     def hold_out(self) -> None:
@@ -154,8 +181,9 @@ class Corpora:
 
     @cached_property
     def analyses(self) -> list[ReadCorpus]:
-        """The words and stems of each language's training captions."""
-        return [ReadCorpus(captions.texts, code) for code, captions in zip(self.languages, self.train, strict=True)]
+        """The words and stems of each language's training captions. With `has_one_language`, only the first's."""
+        sides = zip(self.languages, self.train, strict=True)
+        return [ReadCorpus(captions.texts, code) for code, captions in sides if captions]
 
     def paired_shares(self) -> dict[str, float]:
         """For each kind of pair, the share of captions that are in one."""
@@ -164,25 +192,49 @@ class Corpora:
         return {kind: sum(len(np.unique(rows)) for rows in pairs.T) / total for kind, pairs in kinds.items()}
 
     def fingerprint(self) -> str:
-        """Changes with the text, the pairs, the word list or the features. A checkpoint resumes only under its own."""
+        """Changes with the text, the pairs, the word list, the features or the grounding, and so bars a resumption."""
         groups = self.train + self.held_out + self.validation
-        names = (name for captions in groups for name in captions.images)
-        features = self.store.fingerprint(names) if self.store else None
+        features = self.store.fingerprint(self._picture_names()) if self.store else None
         headings, entries = self._word_sheet
         word_rows = [headings, *entries] if headings else entries
         content = [self.languages, list(map(vars, groups)), self.parallel.tolist(), features, len(self.comparable)]
+        if self.grounding:
+            content += [self.grounding.summary(), self.grounding.store.fingerprint(self._picture_names())]
         return hashlib.sha256(json.dumps([*content, word_rows]).encode()).hexdigest()
 
     def summary(self) -> dict[str, Any]:
         """The counts that a model's card shows."""
         sides = list(zip(self.languages, self.train, strict=True))
-        return {
+        summary: dict[str, Any] = {
             "captions": {code: len(captions) for code, captions in sides},
             "pictured_captions": {code: sum(map(bool, captions.images)) for code, captions in sides},
             "parallel_pairs": len(self.parallel),
             "comparable_pairs": len(self.comparable),
             "word_list_entries": len(self.word_list),
         }
+        return summary | {"grounded": self.grounding.summary()} if self.grounding else summary
+
+    def _picture_names(self) -> list[str]:
+        groups = self.train + self.held_out + self.validation
+        return list(dict.fromkeys(name for captions in groups for name in captions.images if name))
+
+    def _grounding_specs(
+        self, folder: str | Path | None, store: str | Path | FeatureStore | None, specs: list[FeatureSpec] | None
+    ) -> list[FeatureSpec]:
+        """The rows that ground the words. What cannot work is refused here, before any picture is encoded."""
+        if store is not None:
+            store = store if isinstance(store, FeatureStore) else FeatureStore(store)
+            specs = store.specs
+            if not can_ground(specs):
+                raise InputError(
+                    f"{store.path}: --ground needs the features of a picture-and-text model; give --images instead, "
+                    f"or extract to a new folder with --backbone {DEFAULT_BACKBONE}"
+                )
+        elif folder is None and not any(Path(name).is_absolute() for name in self._picture_names()):
+            raise InputError("--ground compares words with pictures; add --images DIR or --features DIR")
+        specs = specs if specs and can_ground(specs) else default_specs()
+        check_language(str(self.ground), specs)
+        return specs
 
     def _hold_out_side(self, side: int, paired_rows: np.ndarray) -> np.ndarray:
         """Move one language's chosen captions to `held_out`, and return which of its rows stay."""
@@ -213,7 +265,7 @@ class Corpora:
     def _check(self) -> None:
         distinct = [set(captions.texts) for captions in self.train]
         for code, texts in zip(self.languages, distinct, strict=True):
-            if len(texts) < MIN_CAPTIONS:
+            if len(texts) < MIN_CAPTIONS and not (self.has_one_language and code == self.ground):
                 raise InputError(
                     f"{code}: only {len(texts)} different captions; give at least {MIN_CAPTIONS}, better thousands"
                 )

@@ -11,7 +11,8 @@ def ancestors_of(model: Any) -> list[dict[str, Any]]:
     """What a model trained on from this one records as `training_summary["ancestors"]`: it, then its own ancestors.
 
     Each record has the counts `parallel_pairs`, `comparable_pairs` and `word_list_entries`, or None where they are
-    unknown. Where they are known it has `hub_id`, `name`, `base_model` and the card's licence keys. None has a path.
+    unknown. Where they are known it has `grounded`, `hub_id`, `name`, `base_model` and the card's licence keys.
+    None has a path.
 
     Args:
         model: The starting model, before any further training. One that was only just built has no ancestors.
@@ -41,6 +42,8 @@ def current_summary(model: Any) -> dict[str, Any]:
 
 def _lineage(summary: dict[str, Any], origin: Origin | None) -> list[dict[str, Any]]:
     record = {kind: summary.get(kind) for kind in SUPERVISION}
+    if "grounded" in summary:
+        record["grounded"] = summary["grounded"]
     earlier = summary.get("ancestors", [])
     if origin and origin.hub_id:
         record["hub_id"] = origin.hub_id

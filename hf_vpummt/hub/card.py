@@ -21,6 +21,7 @@ PLACEHOLDER = "path/to/this/folder"  # stands for the model's id until a push
 SUPERVISION = ("parallel_pairs", "comparable_pairs", "word_list_entries")
 CHECKS = ("round_trip", "copied", "wrong_language", "repeated", "length_ratio")
 UNSUPERVISED = "unsupervised"
+GROUNDED = "grounded"
 
 OPENING = "<!-- Written by vpummt: {} -->"
 CLOSING = "<!-- End of what vpummt wrote -->"
@@ -82,6 +83,8 @@ def build_card(config: Mapping[str, Any]) -> Card:
     tags = ["multimodal-translation", "vpummt"]
     if all(run.get(kind) == 0 for run in [summary, *ancestors] for kind in SUPERVISION):
         tags.append(UNSUPERVISED)
+    if any(run.get(GROUNDED) for run in [summary, *ancestors]):
+        tags.append(GROUNDED)
     licenses = filter(None, map(license_of, ancestors))
     base_models = filter(None, (ancestor.get("hub_id") or ancestor.get("base_model") for ancestor in ancestors))
     metadata = {
@@ -128,7 +131,8 @@ def updated(earlier: Card, current: Card) -> Card:
 
     kept = earlier.metadata
     metadata = with_license(kept | current.metadata, license_of(current.metadata))
-    metadata["tags"] = list(dict.fromkeys(as_list(current.metadata.get("tags")) + _without_claim(kept.get("tags"))))
+    own_tags = [tag for tag in _without_claim(kept.get("tags")) if tag != GROUNDED]
+    metadata["tags"] = list(dict.fromkeys(as_list(current.metadata.get("tags")) + own_tags))
     if is_same_model:
         metadata["model-index"] = _joined_scores(kept.get("model-index"), current.metadata.get("model-index"))
     else:

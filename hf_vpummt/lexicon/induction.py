@@ -10,10 +10,12 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from ..data.corpora import Corpora
+from ..data.grounding import Grounding
 from ..errors import InputError
 from ..text.analysis import MAX_STEMS, Analysis
 from . import profiles, signals
 from .counts import CONTEXT_STEMS
+from .grounded import PicturedStems, whitened
 from .pictures import picture_similarity
 
 # Self-learning starts with the commonest stems, whose statistics are the surest.
@@ -111,12 +113,23 @@ def _direct_evidence(corpora: Corpora) -> Tensor:
     if corpora.store is not None:
         names = [captions.images for captions in corpora.train]
         seen, imagined = picture_similarity(corpora.analyses, names, corpora.store)
-        evidence += 0.2 * seen + 0.45 * imagined
+        evidence += 0.05 * seen + 0.25 * imagined if corpora.grounding else 0.2 * seen + 0.45 * imagined
+    if corpora.grounding:
+        evidence += _grounded_evidence(corpora, corpora.grounding)
     if len(pairs := np.concatenate([corpora.parallel, corpora.comparable])):
         evidence += signals.paired_similarity(first, second, pairs)
     if corpora.word_list:
         evidence += 0.5 * signals.listed_similarity(first, second, corpora.word_list)
     return evidence
+
+
+def _grounded_evidence(corpora: Corpora, grounding: Grounding) -> Tensor:
+    side = corpora.languages.index(grounding.language)
+    known = corpora.analyses[side]
+    words = whitened(grounding.word_vectors(known.headwords))
+    stems = PicturedStems(corpora.analyses[1 - side], corpora.train[1 - side].images, grounding)
+    evidence = 0.35 * stems.effect_similarity(words) + 0.12 * stems.tag_similarity(words, known.counts.sqrt())
+    return evidence if side else evidence.T
 
 
 def _first_matching(direct: Tensor, company: list[Tensor], roles: list[Tensor], analyses: Sequence[Analysis]) -> Tensor:

@@ -31,6 +31,7 @@ class RunCorpora:
         word_list: A file of words and their translations.
         encoding: That of the text files, or one for each language.
         languages: Those of the model that training goes on from.
+        ground: The language for whose words a picture-and-text model vouches, in each part that has pictures.
 
     Attributes:
         parts: The distinct corpora. The first is `main`, which has the held-out captions and the validation pairs.
@@ -44,6 +45,7 @@ class RunCorpora:
         word_list: str | Path | None,
         encoding: Encoding,
         languages: list[str] | None,
+        ground: str | None = None,
     ) -> None:
         self._given = given
         self._encoding = encoding
@@ -56,7 +58,15 @@ class RunCorpora:
         self.parts: list[Corpora] = []
         for sources in self._sources:
             texts = sources.mono, sources.parallel, sources.comparable
-            self.parts.append(Corpora(*texts, None if self.parts else validation, encoding, languages, word_list))
+            part = Corpora(*texts, None if self.parts else validation, encoding, languages, word_list, ground)
+            if part.has_one_language:
+                raise InputError(
+                    f"Training needs captions in {ground} too, as --mono {ground}=FILE; "
+                    "only `vpummt lexicon` can do with one language"
+                )
+            if self.parts and not any(any(captions.images) for captions in part.train):
+                part.ground = None
+            self.parts.append(part)
             languages = self.parts[0].languages
         self.main = self.parts[0]
         self.languages = self.main.languages

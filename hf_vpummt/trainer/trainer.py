@@ -83,6 +83,7 @@ class VPUMMTTrainer(Trainer):
         word_list: A file of known translations of words, to seed the lexicon.
         images, features: A folder of pictures, or a feature store.
         backbone: How to extract features from `images`, as `vpummt extract --backbone` takes it.
+        ground: A language, usually "en", for whose words a picture-and-text model vouches. The run is then grounded.
         encoding: That of the text files, or one for each language.
         objectives: Subclasses of `Objective`, by the names that the recipe calls them.
         processing_class: The processor, whose tokenizer is used. By default, the model's own or a new one.
@@ -110,6 +111,7 @@ class VPUMMTTrainer(Trainer):
         images: str | Path | None = None,
         features: str | Path | FeatureStore | None = None,
         backbone: str | Sequence[str] | None = None,
+        ground: str | None = None,
         encoding: Encoding = "utf-8",
         objectives: ObjectiveClasses | None = None,
         processing_class: VPUMMTProcessor | None = None,
@@ -140,7 +142,7 @@ class VPUMMTTrainer(Trainer):
         )
         languages = None if model is None else list(model.config.languages)
         with announced_if_slow("Reading the corpora"):
-            self.corpora = RunCorpora(given, recipe, eval_dataset, word_list, encoding, languages)
+            self.corpora = RunCorpora(given, recipe, eval_dataset, word_list, encoding, languages, ground)
         self.recipe = self.corpora.fit(recipe)
         if args.metric_for_best_model is None:
             args.metric_for_best_model = "chrf" if any(self.corpora.main.validation) else "faithful_round_trip"
