@@ -1,6 +1,8 @@
 """Scores for one system or several, with intervals and paired tests."""
 
+import copy
 from collections.abc import Mapping, Sequence
+from typing import Self
 
 from ..errors import InputError
 from .metrics import available_metrics, build_metric, signature
@@ -34,6 +36,16 @@ class Scorer:
         names = metrics or available_metrics(self.protocol.lang)
         self.metrics = {name: build_metric(name, self.protocol) for name in names}
         self.resamples = resamples
+
+    def with_metrics(self, metrics: Sequence[str]) -> Self:
+        """A scorer with the same settings.
+
+        Args:
+            metrics: Their names, in place of this one's.
+        """
+        other = copy.copy(self)
+        other.metrics = {name: build_metric(name, self.protocol) for name in metrics}
+        return other
 
     def score(self, systems: Mapping[str, Sequence[str]], references: References) -> Scores:
         """Score each system's translations, and test each against the first system's.

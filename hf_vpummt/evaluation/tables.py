@@ -8,6 +8,7 @@ from .metrics import TITLES
 from .metrics.significance import Score, Scores
 
 _LOWER_IS_BETTER = ("ter", "ambiguity")
+_PROBE_TITLES = {"recovered": "Recovered, %"}
 
 
 def format_scores(scores: Scores, heading: str = "System") -> str:
@@ -83,7 +84,7 @@ def title(metric: str) -> str:
     Args:
         metric: Its name in the code.
     """
-    name = TITLES.get(metric, metric.capitalize())
+    name = (TITLES | _PROBE_TITLES).get(metric, metric.capitalize())
     return f"{name} (lower is better)" if metric in _LOWER_IS_BETTER else name
 
 

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
+from hf_vpummt import Translator
 from hf_vpummt.errors import InputError
 
 SHIPPED = Path(__file__).parents[2] / "model_cards" / "en-ug"
@@ -92,6 +93,20 @@ def test_the_report_says_what_was_evaluated_and_which_words_were_lost(evaluate, 
     assert re.search("Unknown</th>.*zebu", page[page.index("<details") : page.index("</details>")])
     sentences = json.loads((tmp_path / "out/results.json").read_bytes())["sentences"]["en-ug"]
     assert [row["unknown"] for row in sentences] == [[], ["zebu"]]
+
+
+def test_the_terminal_the_json_and_the_report_give_one_verdict(trained, world, command, write, tmp_path):
+    english = [json.loads(row)["text"] for row in world.mono["en"].read_text().splitlines()[:24]]
+    invented = [found.text for found in Translator.from_pretrained(trained).translate(english)]
+    data = ["--source", write("en", english), "--reference", write("qaa", invented), "--features", world.features]
+    data += ["--image-list", write("list", [f"en-{row}.png" for row in range(24)])]
+    printed = command("evaluate", trained, "--from=en", "--to=qaa", *data, "--metrics=bleu", "--out", tmp_path / "out")
+    (model,) = json.loads((tmp_path / "out/results.json").read_bytes())["models"].values()
+    share = model["probes"]["recovered"]["right"]["recovered"]["value"]
+    sentence = model["picture"]["sentence"]
+    assert re.fullmatch(rf"The picture .* sentences \(chrF .* masked words \(recovered {share:.0f}%; .*", sentence)
+    assert printed.endswith(f"{sentence}\n")
+    assert sentence in (tmp_path / "out/report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")

@@ -2,7 +2,6 @@ import json
 import math
 import re
 from html.parser import HTMLParser
-from types import SimpleNamespace
 
 import pytest
 from PIL import Image
@@ -10,12 +9,13 @@ from sacrebleu import corpus_bleu, sentence_bleu, sentence_chrf, sentence_ter
 
 from hf_vpummt.evaluation.evaluation_set import EvaluationSet
 from hf_vpummt.evaluation.metrics.protocols import Protocol
-from hf_vpummt.evaluation.probes.findings import LostWords, ModelFindings
+from hf_vpummt.evaluation.probes.findings import LostWords, ModelFindings, Probe, Supply, Verdict, WordRecovery
 from hf_vpummt.evaluation.report.buckets import bucket_systems
 from hf_vpummt.evaluation.report.charts import Axis, bucket_charts, training_curves
 from hf_vpummt.evaluation.report.page import write_report
 from hf_vpummt.evaluation.report.results import Results
 from hf_vpummt.evaluation.scores import Scorer
+from hf_vpummt.translation.looking import SuppliedWord
 
 
 class Page(HTMLParser):
@@ -48,10 +48,14 @@ def test_the_report_holds_its_pictures_and_sets_each_script_its_own_way(command,
 def test_users_text_stays_text(tmp_path):
     text = "</td></title></script><blink a='\">{{ 1 }}&amp;"
     Image.new("RGB", (8, 8)).save(tmp_path / "a.png")
-    look = SimpleNamespace(words=[text], gate=[0.25], attention=[[1.0]], boxes=[[0, 0, 1, 1]])
+    supply = Supply(text, text, [SuppliedWord(text, 0.9, [0.5, 0, 1, 0.25])])
     log = [{"step": step, "stage": text, text: step} for step in (1, 2)]
-    model = ModelFindings([text], attention_maps={0: look}, training_log=log, lost_words=[LostWords([text], [text])])
+    model = ModelFindings([text], supplied={0: supply}, training_log=log, lost_words=[LostWords([text], [text])])
     scorer, systems = Scorer("en", resamples=5), {text: [text]}
+    model.verdict = Verdict(text)
+    model.probes = {
+        "recovered": Probe(text, 1, scorer.score(systems, [text]), [WordRecovery(text, text, 1, {text: 1})])
+    }
     data = EvaluationSet([text], [[text]], [text])
     results = Results(data, scorer.protocol, systems, scorer.score(systems, [text]), {text: model})
     write_report(results, tmp_path / "r.html", {text: tmp_path / "a.png"}, 1)
@@ -59,7 +63,8 @@ def test_users_text_stays_text(tmp_path):
     assert text in page.texts
     assert "blink" not in dict(page.tags)
     assert dict(page.tags)["img"]["alt"] == text
-    assert [attributes["style"] for _, attributes in page.tags if "data-attention" in attributes] == ["--gate: 0.25"]
+    (frame,) = (attributes["style"] for tag, attributes in page.tags if tag == "div" and "style" in attributes)
+    assert frame.split() == ["inset:", "0.0%", "0.0%", "75.0%", "50.0%"]
 
 
 def test_buckets_agree_with_sacrebleu(corpus):

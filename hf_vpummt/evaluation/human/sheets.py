@@ -8,13 +8,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from openpyxl import Workbook
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell
-from openpyxl.styles import Alignment, Font
+from openpyxl.styles import Font
 from openpyxl.worksheet.datavalidation import DataValidation
 
+from ...data.sheets import set_text
 from ...errors import InputError
 from ...runtime.atomic import write_atomically
-from ...text.languages import text_direction
 
 BEST = 10  # Ratings run from 0 to this.
 CRITERIA = {
@@ -86,7 +85,7 @@ def _workbook(rows: list[list[str]], has_references: bool) -> Workbook:
         column.hidden = heading.value == "reference" and not has_references
     for number, row in enumerate(rows, 2):
         for place, text in enumerate(row, 1):
-            _set_text(sheet.cell(number, place), text)
+            set_text(sheet.cell(number, place), text)
     allowed = DataValidation("decimal", "0", str(BEST), showErrorMessage=True, error=f"Rate from 0 to {BEST}.")
     allowed.add(f"E2:G{len(rows) + 1}")
     sheet.add_data_validation(allowed)
@@ -96,13 +95,3 @@ def _workbook(rows: list[list[str]], has_references: bool) -> Workbook:
     for criterion in CRITERIA.items():
         guide.append(criterion)
     return book
-
-
-def _set_text(cell: Cell, text: str) -> None:
-    cell.value = ILLEGAL_CHARACTERS_RE.sub(" ", text)
-    # openpyxl takes "=..." for a formula. The format and the prefix keep it text when a rater edits the cell, too.
-    cell.data_type = "s"
-    cell.number_format = "@"
-    cell.quotePrefix = True
-    is_rtl = text_direction(text) == "rtl"
-    cell.alignment = Alignment("right" if is_rtl else "left", "top", wrap_text=True, readingOrder=2 if is_rtl else 1)

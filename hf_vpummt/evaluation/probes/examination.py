@@ -9,15 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from ...translation.translator import AttentionMap, Translator
+from ...translation.looking import points_at_objects, supplied_words
+from ...translation.translator import Translator
 from ...vision.features import Picture, check_specs
 from ...vision.store import FeatureStore
 from ..evaluation_set import EvaluationSet
 from ..scores import Scorer
 from .contrastive import Contrasts, probe_contrasts
-from .findings import LostWords, ModelFindings, Probe
+from .findings import LostWords, ModelFindings, Probe, Supply, Verdict
 from .masking import mask_words
 from .pictures import System, probe_pictures
+from .recovery import Gaps
+from .verdict import judge_pictures
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +38,7 @@ class Examination:
         masks: Patterns to probe with, by the kind of word that they hide.
         contrasts: A contrastive set to probe with.
         beams: By default, each model's own number.
-        examples: On how many lines to record the gate and the attention.
+        examples: On how many lines to record what the picture supplied.
         probe: Whether to try shuffled and absent pictures.
         device: For the model and its backbone. By default, the best one.
         dtype: Such as "float32" or "int8". By default, the fastest on that device.
@@ -67,7 +70,13 @@ class Examination:
         found = system.translate(self.data.sources, self.data.pictures)
         translations = [translation.text for translation in found]
         losses = [LostWords(list(translation.missing), list(translation.unknown)) for translation in found]
-        probes = self._picture_probes(system, translations) if self.probe else {}
+        pictured = [line for line, name in enumerate(self.data.pictures) if name in system.features]
+        probes = {}
+        supplied = {}
+        if self.probe and pictured:
+            gaps = Gaps(system, self.data, pictured)
+            probes = self._picture_probes(gaps, [translations[line] for line in pictured])
+            supplied = self._supplied(gaps, pictured)
         if self.contrasts:
             probes["contrastive"] = probe_contrasts(system, self.contrasts, self.scorer.resamples)
         settings = {
@@ -78,7 +87,7 @@ class Examination:
             "device": str(translator.model.device),
             "dtype": translator.precision,
         }
-        return ModelFindings(translations, settings, probes, self._attention_maps(system), log, losses)
+        return ModelFindings(translations, settings, probes, supplied, log, losses, self._verdict(translator, probes))
 
     def _features(self, translator: Translator) -> dict[str, Picture]:
         """Each picture passes through the backbone once, however many conditions use it."""
@@ -94,15 +103,17 @@ class Examination:
         features = processor.encode_pictures([self.pictures[name] for name in names])
         return {name: picture for name, picture in zip(names, features, strict=True) if picture}
 
-    def _picture_probes(self, system: System, translations: list[str]) -> dict[str, Probe]:
-        lines = [line for line, name in enumerate(self.data.pictures) if name in system.features]
-        if not lines:
+    def _picture_probes(self, gaps: Gaps, translations: list[str]) -> dict[str, Probe]:
+        system = gaps.system
+        whole = self._probe(system, gaps.data, "whole source", translations)
+        if whole is None:
             return {}
-        pictured = self.data.select(lines)
-        probes = {"pictures": self._probe(system, pictured, "whole source", [translations[line] for line in lines])}
+        resamples = self.scorer.resamples
+        probes = {"pictures": whole, "recovered": gaps.probe(gaps.picturable, "one word masked", resamples)}
         for kind, words in self.masks.items():
-            masked = mask_words(pictured, words, system.translator.processor.tokenizer.mask_token)
+            masked = mask_words(gaps.data, words, system.translator.processor.tokenizer.mask_token)
             probes[kind] = self._probe(system, masked, f"{kind} words masked")
+            probes[f"{kind}_recovered"] = gaps.probe(gaps.matching(words), f"one {kind} word masked", resamples)
         return {name: probe for name, probe in probes.items() if probe}
 
     def _probe(self, system: System, data: EvaluationSet, title: str, right: list[str] | None = None) -> Probe | None:
@@ -112,13 +123,29 @@ class Examination:
         logger.info("Probing %d lines with %s", len(data), title)
         return probe_pictures(system, data, self.scorer, title, right)
 
-    def _attention_maps(self, system: System) -> dict[int, AttentionMap]:
-        maps = {}
-        for line in self.data.examples(self.examples):
-            picture = system.features.get(self.data.pictures[line])
-            if picture and (found := system.translator.look(self.data.sources[line], self.src_lang, picture)):
-                maps[line] = found
-        return maps
+    def _verdict(self, translator: Translator, probes: dict[str, Probe]) -> Verdict | None:
+        if not (self.probe and any(self.data.pictures)):
+            return None
+        if not translator.model.config.uses_pictures:
+            return Verdict("The picture did not help, since this model takes none.", helped=False)
+        if "pictures" not in probes:
+            return Verdict("Whether the picture helps was not tested, since that needs two pictures to shuffle.")
+        return judge_pictures(probes, self.scorer.resamples)
+
+    def _supplied(self, gaps: Gaps, lines: list[int]) -> dict[int, Supply]:
+        """For the lines that the report shows, each with its most picturable word masked."""
+        system = gaps.system
+        if not points_at_objects(system.translator.model.config):
+            return {}
+        shown = set(self.data.examples(self.examples))
+        masked = {lines[gap.line]: gap.masked for gap in reversed(gaps.picturable) if lines[gap.line] in shown}
+        outputs = system.translate(list(masked.values()), [self.data.pictures[line] for line in masked])
+        supplied = {}
+        for (line, source), output in zip(masked.items(), outputs, strict=True):
+            picture = system.features[self.data.pictures[line]]
+            if words := supplied_words(system.translator, source, self.src_lang, picture):
+                supplied[line] = Supply(source, output.text, words)
+        return supplied
 
 
 def _read_training_log(path: Path) -> list[dict[str, Any]]:

@@ -90,5 +90,7 @@ def probe_pictures(
         likelihood = system.likelihood(data.sources, data.first_references, pictures)
         likelihoods[condition] = np.column_stack([likelihood, np.ones(len(data))])
     measures = scorer.measure(translations, data.references)
+    if "chrf" not in measures:  # The verdict rests on it.
+        measures |= scorer.with_metrics(["chrf"]).measure(translations, data.references)
     measures["likelihood"] = Measure(likelihoods, mean, "log-probability:mean-per-token|ref:first")
     return Probe(title, len(data), bootstrap(measures, scorer.resamples))

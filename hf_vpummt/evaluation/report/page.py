@@ -1,20 +1,17 @@
 """One HTML page that holds everything it shows."""
 
-import base64
-import io
 from collections import Counter
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-import icu
 import jinja2
-import numpy as np
 
 from ...runtime.atomic import write_atomically
+from ...text.language_names import language_name
 from ...text.languages import text_direction
-from ...vision.pictures import open_picture
+from ...vision.thumbnails import thumbnail_uri
 from .. import tables
 from ..probes.findings import ModelFindings
 from . import charts
@@ -23,7 +20,7 @@ from .sentences import absent_words, worst_lines
 
 WORST = 20  # sentences of each system
 OFTEN_LOST = 20  # words of each model
-THUMBNAIL_SIZE = (256, 256)
+THUMBNAIL_SIDE = 256
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#666666")  # safe for colour blindness
 
 
@@ -69,7 +66,7 @@ class _Sentences:
         self.results = results
         self.pictures = pictures
         self.scores = cache(results.sentence_scores)
-        self.thumbnail = cache(_thumbnail)
+        self.thumbnail = cache(thumbnail_uri)
 
     def worst(self, system: str, count: int) -> list[dict[str, Any]]:
         """By chrF, since the BLEU of many poor sentences is zero."""
@@ -78,12 +75,9 @@ class _Sentences:
         ]
 
     def example(self, line: int) -> dict[str, Any]:
-        attention_maps = {}
-        for system, model in self.results.models.items():
-            if found := model.attention_maps.get(line):
-                words = zip(found.words, found.gate, np.round(found.attention, 3).tolist(), strict=True)
-                attention_maps[system] = {"words": list(words), "boxes": np.round(found.boxes, 3).tolist()}
-        return self._line(line) | {"attention_maps": attention_maps}
+        models = self.results.models
+        supplied = {system: model.supplied[line] for system, model in models.items() if line in model.supplied}
+        return self._line(line) | {"supplied": supplied}
 
     def _line(self, line: int) -> dict[str, Any]:
         data = self.results.data
@@ -94,8 +88,8 @@ class _Sentences:
             "references": data.references[line],
             "outputs": [self._output(system, line) for system in self.results.translations],
             "picture": data.pictures[line],
-            "thumbnail": self.thumbnail(path) if path else None,
-            "attention_maps": {},
+            "thumbnail": self.thumbnail(path, THUMBNAIL_SIDE) if path else None,
+            "supplied": {},
         }
 
     def _output(self, system: str, line: int) -> dict[str, Any]:
@@ -121,13 +115,5 @@ def _often_lost(model: ModelFindings) -> list[tuple[str, int]]:
 
 def _language(code: str) -> str:
     """Such as "Uyghur (ug)". A code that Unicode has no name for stands alone."""
-    name = icu.Locale.createCanonical(code).getDisplayName(icu.Locale("en"))
-    return code if name.startswith(code.partition("-")[0]) else f"{name} ({code})"
-
-
-def _thumbnail(path: Path) -> str:
-    picture = open_picture(path)
-    picture.thumbnail(THUMBNAIL_SIZE)
-    encoded = io.BytesIO()
-    picture.save(encoded, "JPEG", quality=80)
-    return "data:image/jpeg;base64," + base64.b64encode(encoded.getvalue()).decode()
+    name = language_name(code)
+    return code if name == code else f"{name} ({code})"

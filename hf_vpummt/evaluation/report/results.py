@@ -10,7 +10,7 @@ from ..evaluation_set import EvaluationSet
 from ..metrics import build_metric
 from ..metrics.protocols import Protocol
 from ..metrics.significance import Measure, Scores
-from ..probes.findings import ModelFindings
+from ..probes.findings import ModelFindings, Probe
 from ..scores import Scorer
 from ..tables import format_scores, format_signatures, scores_to_json
 from .buckets import Buckets, bucket_systems
@@ -112,6 +112,7 @@ class Results:
         parts.append(format_signatures(self.scores))
         if self.models:
             parts.append("\n".join(f"{system}: {model.conditions}" for system, model in self.models.items()))
+        parts += [f"{system}: {model.verdict.sentence}" for system, model in self.models.items() if model.verdict]
         return "\n\n".join(parts)
 
     def to_json(self) -> dict[str, Any]:
@@ -126,13 +127,12 @@ class Results:
         }
 
     def analysis_to_json(self) -> dict[str, Any]:
-        """The buckets, and each model's settings and probes."""
+        """The buckets, and each model's settings, probes and verdict on its pictures."""
         models = {}
         for system, model in self.models.items():
-            probes = {
-                name: {"lines": probe.lines, **scores_to_json(probe.scores)} for name, probe in model.probes.items()
-            }
-            models[system] = model.settings | {"probes": probes}
+            probes = {name: _probe_to_json(probe) for name, probe in model.probes.items()}
+            verdict = model.verdict._asdict() if model.verdict else None
+            models[system] = model.settings | {"probes": probes, "picture": verdict}
         return {"buckets": {name: buckets._asdict() for name, buckets in self.buckets.items()}, "models": models}
 
     def _sentences_to_json(self, system: str) -> list[dict[str, Any]]:
@@ -144,3 +144,8 @@ class Results:
             for row, lost in zip(rows, self.models[system].lost_words, strict=False):
                 row |= lost._asdict()
         return rows
+
+
+def _probe_to_json(probe: Probe) -> dict[str, Any]:
+    words = {"words": [word._asdict() for word in probe.words]} if probe.words else {}
+    return {"lines": probe.lines, **scores_to_json(probe.scores), **words}
