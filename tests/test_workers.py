@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 
 from hf_vpummt import Translator
 from hf_vpummt.runtime import workers
-from hf_vpummt.runtime.workers import side_by_side
+from hf_vpummt.runtime.workers import side_by_side, threads_for_jobs_only
 from hf_vpummt.trainer.gradients import add_gradients
 from hf_vpummt.translation import batches as inference
 
@@ -39,6 +39,15 @@ def test_jobs_overlap_in_the_callers_modes_and_leave_its_threads_alone(threads):
         assert side_by_side(job, "ab", CPU) == [(item, 2, False, torch.bfloat16) for item in "ab"]
     with ThreadPoolExecutor() as later:
         assert torch.get_num_threads() == later.submit(torch.get_num_threads).result() == 4
+
+
+@pytest.mark.parametrize(("width", "between"), [(160, 1), (512, 4)])
+def test_a_narrow_model_leaves_its_threads_to_the_jobs(threads, width, between):
+    threads(4)
+    with threads_for_jobs_only(width), threads_for_jobs_only(width):
+        assert side_by_side(lambda _: torch.get_num_threads(), "ab", CPU) == [2, 2]
+        assert torch.get_num_threads() == between
+    assert torch.get_num_threads() == 4
 
 
 def test_a_jobs_error_reaches_the_caller(threads):

@@ -1,5 +1,6 @@
 """Tokenised sentences, and the batches that objectives make of them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -11,7 +12,9 @@ from torch.nn import functional as F
 
 from ..text.token_ids import PAD
 
-ROWS_MULTIPLE = 8  # CPU kernels are compiled for each shape, so keep the shapes few.
+# CPU kernels are compiled for each shape, so keep the shapes few.
+ROWS_MULTIPLE = 8
+LENGTH_MULTIPLE = 4
 
 
 class Sentences:
@@ -92,10 +95,13 @@ class Examples:
         return len(self.targets)
 
     def __getitem__(self, rows: Tensor) -> "Examples":
+        return self._take(rows, multiple=1)
+
+    def _take(self, rows: Tensor, multiple: int) -> "Examples":
         return Examples(
-            trim(self.sources[rows]),
+            trim(self.sources[rows], multiple),
             self.source_langs[rows],
-            trim(self.targets[rows]),
+            trim(self.targets[rows], multiple),
             self.images[rows.numpy()],
             self.weights[rows],
             self.objectives[rows],
@@ -140,16 +146,18 @@ class Examples:
             count: How many.
         """
         lengths = (self.targets != PAD).sum(1) * (1 + 0.15 * torch.randn(len(self)))
-        return [self[rows] for rows in lengths.argsort().tensor_split(count)]
+        return [self._take(rows, LENGTH_MULTIPLE) for rows in lengths.argsort().tensor_split(count)]
 
 
-def trim(ids: Tensor) -> Tensor:
+def trim(ids: Tensor, multiple: int = 1) -> Tensor:
     """Without the columns that are all padding.
 
     Args:
         ids: [rows, length], padded on the right.
+        multiple: Leave enough of them for the length to be a multiple of this, if there are enough.
     """
-    return ids[:, : int((ids != PAD).sum(1).max()) if len(ids) else 0]
+    longest = int((ids != PAD).sum(1).max()) if len(ids) else 0
+    return ids[:, : multiple * math.ceil(longest / multiple)]
 
 
 def stack_padded(parts: Sequence[Tensor]) -> Tensor:

@@ -13,9 +13,10 @@ from transformers.masking_utils import create_bidirectional_mask, eager_mask
 from transformers.modeling_utils import ALL_ATTENTION_FUNCTIONS
 
 from ..configuration_vpummt import VPUMMTConfig
-from .packing import Packing
+from .packing import Packing, is_tracing
 
 BY_DEVICE = "by_device"  # the default `attn_implementation`
+SOFTMAX_LANES = 16  # On a CPU, the softmax of a shorter row is five times slower.
 
 
 class Layout(NamedTuple):
@@ -59,12 +60,16 @@ def additive_mask(allowed: Tensor, dtype: torch.dtype) -> Tensor:
 
 
 def attention_dtype(hidden: Tensor) -> torch.dtype:
-    """The precision of attention's own products. On a CPU, ones this small are slow in low precision.
+    """The precision of attention's own products.
+
+    On a CPU, low precision pays only in training: a search has too few queries, and too many shapes.
 
     Args:
         hidden: The states that attend.
     """
-    return torch.promote_types(hidden.dtype, torch.float) if hidden.is_cpu else hidden.dtype
+    if hidden.is_cpu and not hidden.requires_grad:
+        return torch.promote_types(hidden.dtype, torch.float)
+    return hidden.dtype
 
 
 class Attention(nn.Module):
@@ -88,15 +93,14 @@ class Attention(nn.Module):
 
     def _split_heads(self, projected: Tensor, packing: Packing) -> tuple[Tensor, ...]:
         """[tokens, parts * dim] to parts of [batch, heads, length, head_dim]."""
-        padded = packing.unpack(projected)
+        padded = packing.unpack(projected.to(attention_dtype(projected)))
         parts = padded.view(*padded.shape[:2], -1, self.heads, self.head_dim).permute(2, 0, 3, 1, 4)
-        if parts.is_cpu:
-            parts = parts.to(attention_dtype(parts), copy=True, memory_format=torch.contiguous_format)
         return parts.unbind()
 
     def _attend(
         self, query: Tensor, key: Tensor, value: Tensor, packing: Packing, keys: Layout, dtype: torch.dtype
     ) -> tuple[Tensor, Tensor | None]:
+        key, value = key.to(query.dtype), value.to(query.dtype)  # Of queries and keys, only one may be trained.
         with torch.autocast("cpu", enabled=False) if torch.is_autocast_enabled("cpu") else nullcontext():
             mixed, weights = keys.attend(self, query, key, value, keys.mask, scaling=self.head_dim**-0.5)
         return self.out_proj(packing.pack(mixed.to(dtype).flatten(2))), weights
@@ -173,9 +177,17 @@ def _eager_attention(
     module: nn.Module, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, scaling: float, **kwargs: Any
 ) -> tuple[Tensor, Tensor]:
     scores = query @ key.mT
-    scores = scores * scaling if mask is None else torch.add(mask, scores, alpha=scaling)
-    weights = scores.softmax(-1)
+    scores = scores.to(torch.promote_types(scores.dtype, torch.float))
+    scores = scores * scaling if mask is None else torch.add(mask.to(scores.dtype), scores, alpha=scaling)
+    weights = _softmax(scores)
     return (weights.to(value.dtype) @ value).transpose(1, 2), weights
+
+
+def _softmax(scores: Tensor) -> Tensor:
+    keys = scores.shape[-1]
+    if not scores.is_cpu or is_tracing() or keys >= SOFTMAX_LANES:
+        return scores.softmax(-1)
+    return F.pad(scores, (0, SOFTMAX_LANES - keys), value=-torch.inf).softmax(-1)[..., :keys]
 
 
 def _attention_by_device(

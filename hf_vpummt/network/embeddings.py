@@ -9,6 +9,7 @@ from torch.nn import functional as F
 
 from ..configuration_vpummt import VPUMMTConfig
 from ..errors import InputError
+from .layers import in_compute_dtype
 from .packing import is_tracing
 
 UNWRITABLE_GAP = 16.0  # in logits: a factor of ten million
@@ -91,7 +92,8 @@ class VPUMMTEmbeddings(nn.Module):
         """
         tokens = self.vocabularies[language].nonzero()[:, 0]
         weight = self._all_rows() if len(tokens) == self.vocabularies.shape[1] else self.tokens(tokens)
-        return tokens, partial(F.linear, weight=weight, bias=self.output_bias[language, tokens])
+        bias = self.output_bias[language, tokens]
+        return tokens, partial(F.linear, weight=in_compute_dtype(weight), bias=in_compute_dtype(bias))
 
     @torch.no_grad()
     def nearest_tokens(self, words: Tensor) -> Tensor:

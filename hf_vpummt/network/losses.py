@@ -1,6 +1,7 @@
 """Cross-entropy over each language's own vocabulary."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -50,7 +51,40 @@ def token_losses(
         states = packing.pack(hidden).flatten(0, -2)
         targets = packing.pack(targets)
         logits = F.linear(states, embeddings.tokens(tokens), bias[tokens].to(embeddings.output_bias.dtype))
-        found = F.cross_entropy(logits.float(), targets.flatten(), reduction="none", label_smoothing=label_smoothing)
+        found = cross_entropy(logits, targets.flatten(), label_smoothing)
         guesses = (chosen & ~writable) * math.log(len(vocabulary))
         losses = losses + packing.unpack(found.view_as(targets)) + guesses
     return losses
+
+
+def cross_entropy(logits: Tensor, targets: Tensor, label_smoothing: float) -> Tensor:
+    """`F.cross_entropy` of each row, in float32.
+
+    Args:
+        logits: [rows, tokens].
+        targets: [rows], with -100 where there is none.
+        label_smoothing: The share of each target that is spread over all tokens.
+    """
+    if logits.is_cpu and logits.requires_grad and not is_tracing():
+        return _CrossEntropy.apply(logits, targets, label_smoothing)
+    return F.cross_entropy(logits.float(), targets, reduction="none", label_smoothing=label_smoothing)
+
+
+class _CrossEntropy(torch.autograd.Function):
+    """The gradient is the prediction less the target. Autograd takes three times as many passes to find that."""
+
+    @staticmethod
+    def forward(ctx: Any, logits: Tensor, targets: Tensor, smoothing: float) -> Tensor:
+        log_probabilities = logits.float().log_softmax(1)
+        ctx.save_for_backward(log_probabilities, targets)
+        ctx.smoothing = smoothing
+        losses = (1 - smoothing) * F.nll_loss(log_probabilities, targets, reduction="none")
+        return losses - smoothing * log_probabilities.mean(1) * (targets != IGNORED)
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, weights: Tensor) -> tuple[Tensor, None, None]:
+        log_probabilities, targets = ctx.saved_tensors
+        gradient = log_probabilities.softmax(1).sub_(ctx.smoothing / log_probabilities.shape[1])
+        gradient[torch.arange(len(targets)), targets.clamp(min=0)] -= 1 - ctx.smoothing
+        return gradient.mul_((weights * (targets != IGNORED))[:, None]), None, None

@@ -1,11 +1,12 @@
 """Leaving padding, and rows without a picture, out of the work."""
 
-import math
-
 import torch
 from torch import Tensor
 
-PACKING_MULTIPLE = 32  # CPU kernels are compiled for each shape, so keep the shapes few.
+from ..runtime.shapes import bucket_size
+
+TOKENS_STEP = 32
+ROWS_STEP = 4
 WORTH_PACKING = 0.9  # the largest share of real tokens at which it pays
 
 
@@ -26,7 +27,7 @@ class Packing:
         if mask is None or is_tracing():
             return
         self.shape = mask.shape
-        size = math.ceil(int(mask.sum()) / PACKING_MULTIPLE) * PACKING_MULTIPLE
+        size = bucket_size(int(mask.sum()), TOKENS_STEP)
         if 0 < size < WORTH_PACKING * mask.numel():
             self.index = mask.flatten().argsort(descending=True, stable=True)[:size]
 
@@ -47,7 +48,7 @@ class Packing:
         if self.index is None:
             return tokens
         padded = tokens.new_zeros(self.shape.numel(), *tokens.shape[1:])
-        return padded.index_copy_(0, self.index, tokens).unflatten(0, self.shape)
+        return padded.index_add_(0, self.index, tokens).unflatten(0, self.shape)
 
 
 class ChosenRows:
@@ -64,12 +65,15 @@ class ChosenRows:
         self.are_all = self.index is not None and len(self.index) == len(is_chosen)
 
     def take(self, values: Tensor) -> Tensor:
-        """The chosen rows.
+        """The chosen rows, and then the first of them a few more times.
 
         Args:
             values: [batch, ...].
         """
-        return values if self.index is None or self.are_all else values[self.index]
+        if self.index is None or self.are_all:
+            return values
+        extra = min(bucket_size(len(self.index), ROWS_STEP), len(values)) - len(self.index)
+        return values.index_select(0, torch.cat([self.index, self.index[:1].repeat(extra)]))
 
     def put(self, values: Tensor, others: Tensor | None = None) -> Tensor:
         """A whole batch again.
@@ -84,4 +88,4 @@ class ChosenRows:
             others = values.new_zeros(self.is_chosen.shape[0], *values.shape[1:])
         if self.index is None:
             return values.where(self.is_chosen.view(-1, *[1] * (values.ndim - 1)), others)
-        return others.index_copy(0, self.index, values)
+        return others.index_copy(0, self.index, values[: len(self.index)])

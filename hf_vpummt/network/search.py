@@ -4,7 +4,6 @@ They agree with the stock searches of `generate`, but drop finished rows, score 
 vocabulary and never copy the cache between beams.
 """
 
-import math
 from typing import Any
 
 import torch
@@ -12,15 +11,17 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ..runtime.randomness import generator
+from ..runtime.shapes import bucket_size
 from .coverage import Coverage
 from .decoder import RowMoves
+from .ranking import top
 from .rules import CarrySlots
 
 NEVER = -1e9
-BLOCK = 64  # scores whose maximum is taken at once
-CACHED_LOGITS = 2**21  # On a CPU, more at a time would fall out of the cache.
+CACHED_LOGITS = 2**20  # On a CPU, more at a time would fall out of the cache.
 SAMPLED_FROM = 4  # likeliest tokens
 USUAL_LENGTH = 32  # tokens that the cache has room for at first
+ROWS_STEP = 8
 WORTH_DROPPING = 0.8  # the largest share of rows left at which it pays
 STEPS_BETWEEN_CHECKS = 4  # on an accelerator, which stalls when it is asked for the open rows
 
@@ -112,7 +113,7 @@ class Stepper:
             logits.index_add_(2, self.slot_places, penalties[..., self.writable_slots])
         if self.position <= self.min_length:
             logits[..., self.eos_index] = -torch.inf
-        return _top(logits.flatten(1), count)
+        return top(logits.flatten(1), count)
 
     def drop_finished(self, is_open: Tensor, *state: Tensor) -> list[Tensor] | None:
         """`is_open` and `state` for the rows that go on, or None when none does. Waits until dropping pays.
@@ -126,7 +127,7 @@ class Stepper:
         count = int(is_open.sum())
         if not count:
             return None
-        size = _bucket_size(count)
+        size = bucket_size(count, ROWS_STEP)
         if size > WORTH_DROPPING * len(is_open):
             return [is_open, *state]
         moved = size + is_open[size:].nonzero()[:, 0]
@@ -154,7 +155,8 @@ def greedy_search(stepper: Stepper, start: Tensor, temperature: float = 0.0) -> 
         written = last[:, None] if stepper.slots is None else output[stepper.rows, : stepper.position + 1]
         logits, choices = stepper.step(written[:, None], SAMPLED_FROM if temperature else 1)
         if temperature:
-            drawn = (logits / temperature).softmax(-1).multinomial(1, generator=generator.get())
+            noise = torch.empty_like(logits).exponential_(generator=generator.get()).log_()  # less Gumbel's
+            drawn = (logits / temperature - noise).argmax(1, keepdim=True)
             choices = choices.gather(1, drawn)
         last = stepper.tokens[choices[:, 0]]
         output[stepper.rows, stepper.position] = last.where(is_open, stepper.pad_id)
@@ -203,33 +205,12 @@ def beam_search(
         finished_scores[rows], best = torch.cat([finished_scores[rows], just_finished], dim=1).topk(num_beams)
         finished[rows] = _pick(torch.cat([finished[rows], sequences[:, :num_beams]], dim=1), best)
 
-        scores, best = _top(scores.masked_fill(ends, NEVER), num_beams)
+        scores, best = top(scores.masked_fill(ends, NEVER), num_beams)
         can_improve = scores[:, 0] / normaliser > finished_scores[rows, -1]
         is_open = is_open & (length < stepper.limits) & can_improve
         ancestors = _pick(ancestors, parents.gather(1, best))
         state = stepper.drop_finished(is_open, _pick(sequences, best), scores, ancestors)
     return _trim(finished[:, :num_return_sequences].flatten(0, 1), stepper.pad_id)
-
-
-def _bucket_size(count: int) -> int:
-    """Rounded up to 1, 2, 4 or a multiple of 8, since CPU kernels are compiled for each shape."""
-    return next((size for size in (1, 2, 4) if count <= size), 8 * math.ceil(count / 8))
-
-
-def _top(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """`topk` of each row. On a CPU that is far slower than a plain maximum, so first find the blocks worth a look."""
-    width = scores.shape[1]
-    if not scores.is_cpu or width < 4 * count * BLOCK:
-        return scores.topk(min(count, width))
-    if count == 1:
-        places = torch.from_numpy(scores.numpy().argmax(1, keepdims=True))
-        return scores.gather(1, places), places
-    whole = width - width % BLOCK
-    blocks = scores[:, :whole].unflatten(1, (-1, BLOCK)).amax(2).topk(count, sorted=False).indices
-    places = (blocks[..., None] * BLOCK + torch.arange(BLOCK)).flatten(1)
-    places = torch.cat([places, torch.arange(whole, width).expand(len(scores), -1)], dim=1)
-    values, best = scores.gather(1, places).topk(count)
-    return values, places.gather(1, best)
 
 
 def _pick(per_beam: Tensor, beams: Tensor) -> Tensor:

@@ -1,10 +1,13 @@
 """Independent jobs side by side on a CPU.
 
-This model's operations are too small to share well among threads, so each job gets cores of its own.
+This model's operations are too small to share well among threads, so each job gets cores of its own. Threads that
+share an operation also wait for each other at its end, which takes long when another program has one's core.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 import torch
@@ -15,6 +18,26 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MOST_WORKERS = 4  # They share Python's lock.
+WIDE = 384  # From this width, a model's operations are worth sharing.
+
+_set_aside: ContextVar[int | None] = ContextVar("set_aside", default=None)  # threads that only jobs may use
+
+
+@contextmanager
+def threads_for_jobs_only(width: int) -> Iterator[None]:
+    """Meanwhile, what a narrow model computes outside `side_by_side` takes one thread.
+
+    Args:
+        width: The model's `d_model`.
+    """
+    threads = torch.get_num_threads()
+    token = _set_aside.set(_count_threads())
+    torch.set_num_threads(threads if width >= WIDE else 1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+        _set_aside.reset(token)
 
 
 def count_workers(device: torch.device) -> int:
@@ -23,7 +46,7 @@ def count_workers(device: torch.device) -> int:
     Args:
         device: Where they compute.
     """
-    return min(torch.get_num_threads(), MOST_WORKERS) if device.type == "cpu" else 1
+    return min(_count_threads(), MOST_WORKERS) if device.type == "cpu" else 1
 
 
 def side_by_side(work: Callable[[Item], Result], items: Sequence[Item], device: torch.device) -> list[Result]:
@@ -47,7 +70,7 @@ def side_by_side(work: Callable[[Item], Result], items: Sequence[Item], device: 
             return work(item)
 
     try:
-        with ThreadPoolExecutor(workers, initializer=_use_threads, initargs=(threads // workers,)) as pool:
+        with ThreadPoolExecutor(workers, initializer=_use_threads, initargs=(_count_threads() // workers,)) as pool:
             return list(pool.map(run, items))
     finally:
         torch.set_num_threads(threads)  # The workers have also set the default for threads yet to start.
@@ -75,6 +98,10 @@ def for_both_languages(work: Callable[[int], Result], device: torch.device, seed
             return work(lang)
 
     return side_by_side(run, [0, 1], device)
+
+
+def _count_threads() -> int:
+    return _set_aside.get() or torch.get_num_threads()
 
 
 def _use_threads(count: int) -> None:

@@ -1,6 +1,7 @@
 """AdamW, with Muon (Jordan et al. 2024) for the hidden matrices if the recipe asks."""
 
 from collections import defaultdict
+from functools import partial
 from typing import Any
 
 import torch
@@ -8,6 +9,7 @@ from torch import Tensor, nn
 
 from ..network.embeddings import VPUMMTEmbeddings
 from ..runtime.devices import fast_dtype
+from ..runtime.workers import side_by_side
 from .recipe import Recipe
 
 MOMENTUM = 0.9
@@ -29,29 +31,29 @@ class MuonAdamW(torch.optim.AdamW):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
-            if group.get("muon"):
-                self._muon_step(group)
+            by_shape = defaultdict(list)
+            for weight in group["params"] if group.get("muon") else []:
+                if weight.grad is not None:
+                    by_shape[_short_side_first(weight).shape].append(weight)
+                    if not self.state[weight]:
+                        self.state[weight].update(momentum=torch.zeros_like(weight), step=torch.zeros(()))
+            if by_shape:
+                side_by_side(partial(self._muon_step, group), list(by_shape.values()), group["params"][0].device)
         super().step()
 
-    def _muon_step(self, group: dict[str, Any]) -> None:
-        weights = defaultdict(list)  # by shape, each with its short side first
-        updates = defaultdict(list)
-        for weight in group["params"]:
-            if weight.grad is None:
-                continue
-            state = self.state[weight]
-            if not state:
-                state.update(momentum=torch.zeros_like(weight), step=torch.zeros(()))
-            update = weight.grad.lerp_(state["momentum"].lerp_(weight.grad, 1 - MOMENTUM), MOMENTUM)
+    def _muon_step(self, group: dict[str, Any], weights: list[Any]) -> None:
+        updates = []
+        for weight in weights:
+            update = weight.grad.lerp_(self.state[weight]["momentum"].lerp_(weight.grad, 1 - MOMENTUM), MOMENTUM)
             weight.grad = None  # so that AdamW passes over it
-            if weight.shape[0] > weight.shape[1]:
-                weight, update = weight.T, update.T
-            weights[weight.shape].append(weight)
-            updates[weight.shape].append(update.to(fast_dtype(weight.device)))
-        for shape in weights:
-            rate = 0.2 * shape[1] ** 0.5 * group["lr"]  # Scaled like an Adam step, so that one rate serves both.
-            for weight, update in zip(weights[shape], orthogonalise(torch.stack(updates[shape])), strict=True):
-                weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(update, alpha=rate)
+            updates.append(_short_side_first(update.to(fast_dtype(weight.device))))
+        rate = 0.2 * max(weights[0].shape) ** 0.5 * group["lr"]  # Scaled like an Adam step: one rate serves both.
+        for weight, update in zip(weights, orthogonalise(torch.stack(updates)), strict=True):
+            _short_side_first(weight).mul_(1 - group["lr"] * group["weight_decay"]).sub_(update, alpha=rate)
+
+
+def _short_side_first(matrix: Tensor) -> Tensor:
+    return matrix.T if matrix.shape[0] > matrix.shape[1] else matrix
 
 
 def orthogonalise(matrices: Tensor) -> Tensor:

@@ -147,6 +147,14 @@ class Translator:
         chunks = in_chunks(read_requests(texts, images, directions), chunk_lines)
         return (found for chunk in chunks for found in self._translate_chunk(chunk, job))
 
+    def languages_of(self, texts: Sequence[str]) -> list[str]:
+        """The code of the language that each text would be translated from, if none were named.
+
+        Args:
+            texts: In either language.
+        """
+        return [self.model.config.languages[source] for source, _ in self._detect(texts)]
+
     def one_way(self, direction: Direction, glossary: Mapping[str, str] | None = None) -> SegmentTranslator:
         """What does the work on each sentence.
 

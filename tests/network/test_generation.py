@@ -4,7 +4,7 @@ from transformers import SuppressTokensLogitsProcessor
 
 from hf_vpummt import InputError, VPUMMTConfig, VPUMMTForConditionalGeneration, VPUMMTForPreTraining
 from hf_vpummt.network import search
-from hf_vpummt.network.search import _top
+from hf_vpummt.network.ranking import top
 
 pytestmark = pytest.mark.filterwarnings("ignore:The source of row")  # Random ids are in no language.
 VARIANTS = [{}, {"use_gate": False}, {"use_concatenation": False}, {"baseline": "img_d"}, {"baseline": "dad"}]
@@ -131,4 +131,4 @@ def test_the_papers_model_generates_as_built():
 @pytest.mark.parametrize(("width", "count"), [(5, 8), (300, 1), (4099, 8), (4096, 4)])
 def test_the_blockwise_top_is_the_plain_one(width, count):
     scores = torch.randn(50, width, generator=torch.Generator().manual_seed(width))
-    torch.testing.assert_close(_top(scores, count), tuple(scores.topk(min(count, width))))
+    torch.testing.assert_close(top(scores.clone(), count), tuple(scores.topk(min(count, width))))
