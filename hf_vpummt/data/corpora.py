@@ -98,8 +98,8 @@ class Corpora:
     ) -> None:
         if ground and mono and len(mono) == 1 and not (parallel or comparable):
             mono = {**mono, ground: mono.get(ground, [])}
-        self._reader = CorpusReader([mono, parallel, comparable], encoding, languages)
-        self.languages = self._reader.languages
+        self.reader = CorpusReader([mono, parallel, comparable], encoding, languages)
+        self.languages = self.reader.languages
         if ground and ground not in self.languages:
             raise InputError(f"--ground {ground}: the text is in {' and '.join(self.languages)}; name one of those")
         self.ground = ground
@@ -116,11 +116,11 @@ class Corpora:
             if not self._word_sheet.entries:
                 logger.warning(f"{word_list}: no row has both a word and its translation, so the list is not used.")
         self.word_list = self._word_sheet.pairs(self.languages)
-        self.parallel = _add_pairs(self.train, self._reader.parallel(parallel))
-        _add_pairs(self.validation, self._reader.parallel(validation, "validation"))
+        self.parallel = _add_pairs(self.train, self.reader.parallel(parallel))
+        _add_pairs(self.validation, self.reader.parallel(validation, "validation"))
         self.comparable = self._add_comparable(comparable) if comparable else np.zeros((0, 2), int)
         for language, captions in zip(self.languages, self.train, strict=True):
-            _add_captions(captions, self._reader.mono(mono or {}, language))
+            _add_captions(captions, self.reader.mono(mono or {}, language))
         self._check()
 
     def attach_pictures(
@@ -149,10 +149,10 @@ class Corpora:
         grounding_specs = self._grounding_specs(folder, store, specs) if self.ground else None
         if store is not None:
             self.store = store if isinstance(store, FeatureStore) else FeatureStore(store)
-            self._check_picture_names(self.store, self.store.path)
+            self.check_picture_names(self.store, self.store.path)
             available = available_pictures(names, self.store, self.store.path)
         elif folder is not None or any(Path(name).is_absolute() for name in names):
-            self._check_picture_names(PictureFolder(folder), folder or "this machine")
+            self.check_picture_names(PictureFolder(folder), folder or "this machine")
             self.store = extract_features(folder, cache, specs or grounding_specs, names, device)  # It reports gaps.
             available = set(filter(self.store.__contains__, names))
         elif names:
@@ -172,12 +172,23 @@ class Corpora:
             if self.store is not None and self.ground is None and not any(captions.images):
                 logger.warning(f"No caption in {language} has a picture, so pictures cannot link the two languages.")
 
+    def check_picture_names(self, pictures: FeatureStore | PictureFolder, place: str | Path) -> None:
+        """Refuse text that names no pictures, or names them in a column that was not read.
+
+        Args:
+            pictures: Those at hand.
+            place: Their folder or store, for the message.
+        """
+        self.reader.check_unread_columns(pictures, place)
+        if not any(any(captions.images) for captions in self.train + self.validation):
+            raise InputError(f"{place}: the text names no pictures; give it an `image` column or a picture list")
+
     def hold_out(self) -> None:
         """Set some captions aside to judge checkpoints. They are chosen by content, and leave with their repeats."""
         pairs = np.concatenate([self.parallel, self.comparable])
         is_kept = [self._hold_out_side(side, pairs[:, side]) for side in (0, 1)]
-        self.parallel = _renumbered(self.parallel, is_kept)
-        self.comparable = _renumbered(self.comparable, is_kept)
+        self.parallel = renumbered(self.parallel, is_kept)
+        self.comparable = renumbered(self.comparable, is_kept)
 
     @cached_property
     def analyses(self) -> list[ReadCorpus]:
@@ -254,7 +265,7 @@ class Corpora:
     def _add_comparable(self, sources: Sources) -> np.ndarray:
         first: dict[str | None, list[int]] = defaultdict(list)  # the rows of each picture
         second: dict[str | None, list[int]] = defaultdict(list)
-        for captions, rows_of, added in zip(self.train, (first, second), self._reader.comparable(sources), strict=True):
+        for captions, rows_of, added in zip(self.train, (first, second), self.reader.comparable(sources), strict=True):
             for row in _add_captions(captions, added):
                 rows_of[captions.images[row]].append(row)
         pairs: list[tuple[int, int]] = []
@@ -272,14 +283,14 @@ class Corpora:
         if len(distinct[0] & distinct[1]) > 0.5 * min(map(len, distinct)):
             raise InputError(f"{' and '.join(self.languages)} have mostly the same text; give a file for each language")
 
-    def _check_picture_names(self, pictures: FeatureStore | PictureFolder, place: str | Path) -> None:
-        self._reader.check_unread_columns(pictures, place)
-        if not any(any(captions.images) for captions in self.train + self.validation):
-            raise InputError(f"{place}: the text names no pictures; give it an `image` column or a picture list")
 
+def renumbered(pairs: np.ndarray, is_kept: list[np.ndarray]) -> np.ndarray:
+    """The pairs whose two rows stay, by the numbers that those rows have once the others have gone.
 
-def _renumbered(pairs: np.ndarray, is_kept: list[np.ndarray]) -> np.ndarray:
-    """The pairs whose two rows stay, by the numbers that those rows have once the others have gone."""
+    Args:
+        pairs: [pairs, 2]: rows of each language's captions.
+        is_kept: For each of those captions.
+    """
     pairs = pairs[is_kept[0][pairs[:, 0]] & is_kept[1][pairs[:, 1]]]
     return np.stack([kept.cumsum()[pairs[:, side]] - 1 for side, kept in enumerate(is_kept)], axis=1)
 

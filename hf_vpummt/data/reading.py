@@ -10,6 +10,7 @@ from .pairs import Pair, filled_captions, pair_by_line, pair_by_picture, pair_by
 from .readers.captions import Caption
 from .readers.columns import language_column, picture_column, sample_cells, table_languages, text_column
 from .readers.encodings import Encoding, check_encoding_languages
+from .readers.origins import Origins
 from .readers.sources import Source, open_corpus, open_sheet
 from .readers.tables import Table
 
@@ -24,12 +25,16 @@ class CorpusReader:
         training: Every argument that holds training text: the monolingual, the parallel and the comparable.
         encoding: That of text files without a byte-order mark, or one for each language.
         model_languages: Those of a model that training goes on from, whose order is kept.
+
+    Attributes:
+        origins: Where the training captions were read.
     """
 
     def __init__(
         self, training: Sequence[Parallel | None], encoding: Encoding, model_languages: Sequence[str] | None = None
     ) -> None:
         self._encoding = encoding
+        self.origins = Origins()
         self._unread_columns: list[tuple[str, str, list[Any]]] = []  # source, heading and first cells
         parts = [part for sources in training for part in _parts(sources)]
         named = list(dict.fromkeys(code for part in parts if _is_by_language(part) for code in part))
@@ -70,10 +75,10 @@ class CorpusReader:
             if not _is_by_language(part):
                 sheet = open_sheet(part, self._encoding, self.languages)
                 pairs += pair_by_row(sheet, self.languages, split)
-                self._note_unread_columns(sheet, [language_column(sheet, code) for code in self.languages])
+                self._note(sheet, {code: language_column(sheet, code) for code in self.languages}, split)
                 continue
             self._check_languages("parallel" if split == "train" else split, list(part))
-            first, second = (self._tables(part, language) for language in self.languages)
+            first, second = (self._tables(part, language, split) for language in self.languages)
             if len(first) != len(second):
                 raise InputError(
                     f"{' and '.join(self.languages)} have {len(first)} and {len(second)} files of translations; "
@@ -107,17 +112,21 @@ class CorpusReader:
                     "head it `image`, or add an empty `image` column if it does not"
                 )
 
-    def _tables(self, sources: Sources, language: str) -> list[Table]:
+    def _tables(self, sources: Sources, language: str, split: str = "train") -> list[Table]:
         own = sources.get(language, [])
         tables = [open_corpus(source, self._encoding, language) for source in _as_list(own)]
         for table in tables:
             if table.rows:
-                self._note_unread_columns(table, [text_column(table, language)])
+                self._note(table, {language: text_column(table, language)}, split)
         return tables
 
-    def _note_unread_columns(self, table: Table, read: Sequence[int]) -> None:
+    def _note(self, table: Table, read: Mapping[str, int], split: str) -> None:
+        """Remember the columns that were read, and any others that may name pictures."""
+        if split == "train":
+            for language, column in read.items():
+                self.origins.add(language, table, column)
         if picture_column(table) is None:
-            unread = [column for column in range(len(table.header)) if column not in read]
+            unread = [column for column in range(len(table.header)) if column not in read.values()]
             self._unread_columns += [(table.source, table.header[i], sample_cells(table, i)) for i in unread]
 
     def _check_languages(self, kind: str, codes: Sequence[str]) -> None:
