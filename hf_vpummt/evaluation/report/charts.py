@@ -14,7 +14,7 @@ RIGHT = 404
 TOP = 10
 BOTTOM = 170
 
-_BOOKKEEPING = ("step", "minutes", "epoch")
+_BOOKKEEPING = ("step", "minutes", "epoch", "eval_runtime")
 FLAT = 1e-3  # Values that differ by a smaller share of their size count as equal.
 
 

@@ -95,7 +95,7 @@ class Desk:
             pictures = [picture] * len(texts)
             translations = list(translator.translate(texts, src_lang, images=pictures, confidence=True))
             blind = [found.text for found in translator.translate(texts, src_lang)] if picture else [None] * len(texts)
-            detected = [languages[source] for source, _ in translator._detect(texts)]
+            detected = translator.languages_of(texts)
             answers = []
             for text, apparent, found, plain in zip(texts, detected, translations, blind, strict=True):
                 source = src_lang or apparent
