@@ -9,6 +9,7 @@ from torch.nn.functional import normalize
 from ..data.grounding import Grounding
 from ..text.analysis import Analysis
 from .counts import dense, occurrences_of
+from .meanings import whitened
 
 FEW_PICTURES = 3
 RIDGE = 5.0
@@ -60,15 +61,3 @@ class PicturedStems:
 
     def _summed(self, values: Tensor) -> Tensor:
         return torch.from_numpy(self._occurrences @ values.numpy())
-
-
-def whitened(vectors: Tensor) -> Tensor:
-    """Centred, of length one, and with the strongest directions turned down.
-
-    Args:
-        vectors: [count, dim].
-    """
-    vectors = vectors - vectors.mean(0)
-    variances, axes = torch.linalg.eigh(vectors.T @ vectors)
-    scales = (variances.clamp(min=0) + 0.1 * variances.mean() + 1e-9) ** -0.3
-    return normalize(vectors @ (axes * scales @ axes.T))

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
 
 from ..data.corpora import Corpora
 from ..data.grounding import Grounding
@@ -15,7 +14,9 @@ from ..errors import InputError
 from ..text.analysis import MAX_STEMS, Analysis
 from . import profiles, signals
 from .counts import CONTEXT_STEMS
-from .grounded import PicturedStems, whitened
+from .grounded import PicturedStems
+from .matching import LENIENCE, SCORE_TEMPERATURE, TEMPERATURE, final_scores, match
+from .meanings import meanings_of, predicted_similarity, whitened
 from .pictures import picture_similarity
 
 # Self-learning starts with the commonest stems, whose statistics are the surest.
@@ -23,9 +24,6 @@ FIRST_SIZE = 250
 LATER_SIZES = (400, 500, 500, 800, 800, CONTEXT_STEMS, CONTEXT_STEMS, MAX_STEMS)
 RESTARTS = 8
 FIRST_ITERATIONS = 30
-TEMPERATURE = 0.03
-LENIENCE = 0.1
-FREQUENCY_POWER = 0.7  # Below 1, since two corpora never use a word equally often.
 
 
 @dataclass
@@ -45,7 +43,7 @@ class Lexicon:
         """The same lexicon, from the second language to the first."""
         return Lexicon(self.second, self.first, self.scores.T)
 
-    def probabilities(self, temperature: float = 0.05) -> Tensor:
+    def probabilities(self, temperature: float = SCORE_TEMPERATURE) -> Tensor:
         """How likely each stem of the first language is to translate to each of the second.
 
         Args:
@@ -100,8 +98,9 @@ def induce_lexicon(corpora: Corpora) -> Lexicon:
         Profiles(0.25, *map(profiles.likeness_profile, phrases)),
     ]
     for size in LATER_SIZES:
-        similarity = direct[:size, :size] + _agreement(kinds, _match(similarity, analyses), size)
-    return Lexicon(first, second, _without_hubs(similarity))
+        similarity = direct[:size, :size] + _agreement(kinds, match(similarity, analyses), size)
+    similarity = 0.8 * (similarity + _meaning_evidence(corpora, kinds[:3], final_scores(similarity, analyses)))
+    return Lexicon(first, second, final_scores(similarity, analyses))
 
 
 def _direct_evidence(corpora: Corpora) -> Tensor:
@@ -126,10 +125,30 @@ def _direct_evidence(corpora: Corpora) -> Tensor:
 def _grounded_evidence(corpora: Corpora, grounding: Grounding) -> Tensor:
     side = corpora.languages.index(grounding.language)
     known = corpora.analyses[side]
-    words = whitened(grounding.word_vectors(known.headwords))
+    words = _grounded_meanings(corpora, grounding)
     stems = PicturedStems(corpora.analyses[1 - side], corpora.train[1 - side].images, grounding)
     evidence = 0.35 * stems.effect_similarity(words) + 0.12 * stems.tag_similarity(words, known.counts.sqrt())
     return evidence if side else evidence.T
+
+
+def _grounded_meanings(corpora: Corpora, grounding: Grounding) -> Tensor:
+    """The only words that the picture-and-text model is given are these, of its own language."""
+    known = corpora.analyses[corpora.languages.index(grounding.language)]
+    return whitened(grounding.word_vectors(known.headwords))
+
+
+def _meaning_evidence(corpora: Corpora, kinds: Sequence[Profiles], scores: Tensor) -> Tensor:
+    """In the picture-and-text model's space or, failing that, in one made from each language's captions."""
+    first = [kind.first for kind in kinds]
+    second = [kind.second for kind in kinds]
+    if not corpora.grounding:
+        forward = predicted_similarity(meanings_of(first), first, second, scores)
+        backward = predicted_similarity(meanings_of(second), second, first, scores.T)
+        return 0.25 * (forward + backward.T)
+    meanings = _grounded_meanings(corpora, corpora.grounding)
+    if corpora.grounding.language == corpora.languages[0]:
+        return predicted_similarity(meanings, first, second, scores)
+    return predicted_similarity(meanings, second, first, scores.T).T
 
 
 def _first_matching(direct: Tensor, company: list[Tensor], roles: list[Tensor], analyses: Sequence[Analysis]) -> Tensor:
@@ -143,26 +162,10 @@ def _first_matching(direct: Tensor, company: list[Tensor], roles: list[Tensor], 
         similarity = likely
         for spread in torch.linspace(TEMPERATURE, 0, FIRST_ITERATIONS):
             noise = spread * torch.randn(likely.shape, generator=generator)
-            similarity = direct + _agreement(kinds, _match(similarity + noise, analyses), FIRST_SIZE)
+            similarity = direct + _agreement(kinds, match(similarity + noise, analyses), FIRST_SIZE)
         return similarity
 
     return max(map(start, range(RESTARTS)), key=lambda found: float(found.amax(0).mean() + found.amax(1).mean()))
-
-
-def _match(similarity: Tensor, analyses: Sequence[Analysis]) -> Tensor:
-    """A soft many-to-many matching, by optimal transport between the two languages' word frequencies."""
-    kernel = ((similarity - similarity.max()) / TEMPERATURE).clamp(min=-60).exp()
-    supply, demand = (
-        normalize(analysis.counts[:size] ** FREQUENCY_POWER, p=1, dim=0)
-        for analysis, size in zip(analyses, kernel.shape, strict=True)
-    )
-    columns = torch.ones_like(demand)
-    for _ in range(15):
-        rows = supply / (kernel @ columns)
-        columns = demand / (rows @ kernel)
-    plan = rows[:, None] * kernel * columns
-    plan = plan / (plan.sum(1, keepdim=True) * plan.sum(0)).sqrt()
-    return plan * (plan > 0.01)
 
 
 def _agreement(kinds: Sequence[Profiles], matching: Tensor, size: int) -> Tensor:
@@ -182,9 +185,3 @@ def _agreement(kinds: Sequence[Profiles], matching: Tensor, size: int) -> Tensor
 def _inverse_lengths(*matrices: Tensor) -> Tensor:
     """[rows, matrices]"""
     return 1 / torch.stack([matrix.norm(dim=1) for matrix in matrices], dim=1).clamp(min=1e-6)
-
-
-def _without_hubs(similarity: Tensor) -> Tensor:
-    """CSLS (Conneau et al. 2018)."""
-    rows, columns = (similarity.topk(min(10, *similarity.shape), dim).values.mean(dim, True) for dim in (1, 0))
-    return 2 * similarity - rows - columns
