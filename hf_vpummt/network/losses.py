@@ -19,6 +19,7 @@ def token_losses(
     lang_ids: Tensor,
     label_smoothing: float = 0.0,
     token_chances: Tensor | None = None,
+    word_bias: Tensor | None = None,
 ) -> Tensor:
     """Cross-entropy, [batch, length], computed only at labels and only over each row's language.
 
@@ -32,6 +33,7 @@ def token_losses(
         label_smoothing: The share of each label that is spread over the language's vocabulary.
         token_chances: [vocabulary], for a sampled softmax: each token's chance of having been drawn, or zero
             if it was not.
+        word_bias: [batch, vocabulary]: added to the logits at all of a row's positions.
     """
     losses = torch.zeros(labels.shape, device=labels.device)
     ids = labels.clamp(min=0)
@@ -51,6 +53,9 @@ def token_losses(
         states = packing.pack(hidden).flatten(0, -2)
         targets = packing.pack(targets)
         logits = F.linear(states, embeddings.tokens(tokens), bias[tokens].to(embeddings.output_bias.dtype))
+        if word_bias is not None:
+            rows = torch.arange(len(labels), device=labels.device)[:, None].expand_as(labels)
+            logits = logits + word_bias[:, tokens][packing.pack(rows).flatten()]
         found = cross_entropy(logits, targets.flatten(), label_smoothing)
         guesses = (chosen & ~writable) * math.log(len(vocabulary))
         losses = losses + packing.unpack(found.view_as(targets)) + guesses

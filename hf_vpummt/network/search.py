@@ -58,6 +58,8 @@ class Stepper:
         self.pad_id = model.generation_config.pad_token_id
         self.eos_index = int((self.tokens < self.eos_id).sum())
         self.bias: Tensor | None = None  # added to the logits of `tokens`
+        word_bias = encoded.get("word_bias")
+        self.row_bias = None if word_bias is None else word_bias[:, None, self.tokens].float()
         self.slots: CarrySlots | None = None
         self.coverage: Coverage | None = None  # for greedy search only
 
@@ -104,6 +106,8 @@ class Stepper:
             logits = self.embeddings.logits(hidden[rows], self.lang_ids[rows]).float()
         if self.bias is not None:
             logits += self.bias
+        if self.row_bias is not None:
+            logits += self.row_bias[rows]
         if self.coverage is not None:
             self.coverage.add_to(logits[:, 0], self.tokens, self.eos_index, self.rows[rows], sequences[rows, 0, -1])
         if scores is not None:
@@ -137,6 +141,8 @@ class Stepper:
         self.rows = self.rows[kept]
         self.lang_ids = self.lang_ids[kept]
         self.limits = self.limits[kept]
+        if self.row_bias is not None:
+            self.row_bias = self.row_bias[kept]
         return [tensor[kept] for tensor in (is_open, *state)]
 
 

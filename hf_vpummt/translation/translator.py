@@ -17,6 +17,7 @@ from ..modeling_vpummt import VPUMMTForConditionalGeneration
 from ..network.quantization import uses_int8
 from ..network.similarity import WordVectors, word_vectors
 from ..processing_vpummt import VPUMMTProcessor
+from ..runtime.workers import threads_for_jobs_only
 from ..text.directions import Codes, direction_ids, other_language
 from ..text.segments import Segment
 from ..text.sentences import join_sentences
@@ -219,8 +220,9 @@ class Translator:
         for request, picture in zip(chunk, pictures, strict=True):
             by_direction[request.direction or next(detected)].append(request._replace(image=picture))
         found: dict[int, Translation] = {}
-        for direction, requests in by_direction.items():
-            found |= self._translate_requests(requests, job.translator_for(direction), job)
+        with threads_for_jobs_only(self.model.config.d_model):
+            for direction, requests in by_direction.items():
+                found |= self._translate_requests(requests, job.translator_for(direction), job)
         return [found[request.number] for request in chunk]
 
     def _translate_requests(
