@@ -13,7 +13,7 @@ from transformers.masking_utils import create_bidirectional_mask, eager_mask
 from transformers.modeling_utils import ALL_ATTENTION_FUNCTIONS
 
 from ..configuration_vpummt import VPUMMTConfig
-from .packing import Packing, is_tracing
+from .packing import Packing, can_read
 
 BY_DEVICE = "by_device"  # the default `attn_implementation`
 SOFTMAX_LANES = 16  # On a CPU, the softmax of a shorter row is five times slower.
@@ -185,7 +185,7 @@ def _eager_attention(
 
 def _softmax(scores: Tensor) -> Tensor:
     keys = scores.shape[-1]
-    if not scores.is_cpu or is_tracing() or keys >= SOFTMAX_LANES:
+    if not can_read(scores) or keys >= SOFTMAX_LANES:
         return scores.softmax(-1)
     return F.pad(scores, (0, SOFTMAX_LANES - keys), value=-torch.inf).softmax(-1)[..., :keys]
 

@@ -1,10 +1,10 @@
 """The spans of a batch: out of the sources before a search, and into the sequences after it."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from ..text.placement import put_back, slots_of, take_out_contents
 from ..text.token_ids import (
@@ -38,9 +38,8 @@ class Carried:
 
     def __init__(self, input_ids: Tensor, attention_mask: Tensor | None) -> None:
         real = input_ids != PAD if attention_mask is None else attention_mask.bool()
-        rows = [
-            take_out_contents(ids[is_real].tolist()) for ids, is_real in zip(input_ids.cpu(), real.cpu(), strict=True)
-        ]
+        pairs = zip(input_ids.tolist(), real.tolist(), strict=True)
+        rows = [take_out_contents(compress(ids, is_real)) for ids, is_real in pairs]
         self.sources = [source for source, _ in rows]
         self.contents = [contents for _, contents in rows]
         self.input_ids = _padded(self.sources, input_ids)  # without the contents
@@ -66,5 +65,5 @@ class Carried:
 
 
 def _padded(rows: Sequence[list[int]], like: Tensor) -> Tensor:
-    tensors = [torch.tensor(row, dtype=torch.long) for row in rows]
-    return pad_sequence(tensors, batch_first=True, padding_value=PAD).to(like.device)
+    width = max(map(len, rows))
+    return torch.tensor([row + [PAD] * (width - len(row)) for row in rows], dtype=torch.long, device=like.device)

@@ -36,13 +36,14 @@ class RowMoves(NamedTuple):
 class Decoding(Protocol):
     """A decoder's state during a search. `start_search` makes it."""
 
-    def step(self, embedded: Tensor, ancestors: Tensor | None) -> Tensor:
+    def step(self, embedded: Tensor, ancestors: Tensor | None, packing: Packing) -> Tensor:
         """The output for one more position, [rows, beams, dim].
 
         Args:
             embedded: [rows, beams, dim]: each beam's last token.
             ancestors: [rows, beams, entries]: which of all the entries so far, these included, are a beam's own.
                 None with one beam.
+            packing: The beams that are still alive. The others may be skipped.
         """
 
     def drop_rows(self, moves: RowMoves) -> None:
@@ -141,10 +142,10 @@ class _CachedDecoding:
         self.memory, self.memory_layout = _as_memory(decoder.config, encoded, self.attend, pack=True)
         self.cache = preallocated_cache(len(decoder.layers), room)
 
-    def step(self, embedded: Tensor, ancestors: Tensor | None) -> Tensor:
+    def step(self, embedded: Tensor, ancestors: Tensor | None, packing: Packing) -> Tensor:
         hidden = in_compute_dtype(embedded)
         mask = None if ancestors is None else additive_mask(ancestors[:, None], attention_dtype(hidden))
-        layout = Layout(Packing(), mask, self.attend)
+        layout = Layout(packing, mask, self.attend)
         return self.decoder.run_layers(hidden, self.memory, layout, self.memory_layout, self.cache)
 
     def drop_rows(self, moves: RowMoves) -> None:

@@ -10,7 +10,7 @@ from torch.nn import functional as F
 from ..configuration_vpummt import VPUMMTConfig
 from ..errors import InputError
 from .layers import in_compute_dtype
-from .packing import is_tracing
+from .packing import can_read
 
 UNWRITABLE_GAP = 16.0  # in logits: a factor of ten million
 
@@ -54,7 +54,7 @@ class VPUMMTEmbeddings(nn.Module):
         if isinstance(start, int):
             if start + length > limit:
                 raise InputError(f"A sentence is over the model's limit of {limit} tokens. Split it into shorter ones.")
-            if mask is None or (not is_tracing() and _is_padded_on_the_right(mask)):
+            if mask is None or (can_read(mask) and _is_padded_on_the_right(mask)):
                 return slice(start, start + length)
         columns = start + torch.arange(length, device=self.output_bias.device)
         return columns if mask is None else (mask.long().cumsum(1) - 1).clamp(min=0)[:, columns]

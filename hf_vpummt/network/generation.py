@@ -27,7 +27,7 @@ _TOKEN_IDS = {"bos_token_id", "eos_token_id", "pad_token_id", "decoder_start_tok
 # The fast searches take these options with any value, and the next ones with the value shown.
 _BEAM_OPTIONS: dict[str, Any] = {"num_beams": 1, "length_penalty": 1.0, "num_return_sequences": 1}
 _FAST_OPTIONS = {*_BEAM_OPTIONS, "logits_processor", "max_length", "max_new_tokens", "min_length", "min_new_tokens"}
-_FAST_OPTIONS |= {*_SOURCE_INPUTS, "labels", "check_languages", "finite_logits", "transformers_version"}
+_FAST_OPTIONS |= {*_SOURCE_INPUTS, "labels", "check_languages", "prune_beams", "finite_logits", "transformers_version"}
 _USUAL_OPTIONS = dict.fromkeys(["do_sample", "output_attentions", "output_hidden_states", "synced_gpus"], False)
 _USUAL_OPTIONS |= {"use_cache": True}
 
@@ -61,6 +61,7 @@ class VPUMMTGenerationMixin(GenerationMixin):
         src_lang: Codes = None,
         tgt_lang: Codes = None,
         check_languages: bool = True,
+        prune_beams: bool = False,
         **kwargs: Any,
     ) -> Any:
         """`GenerationMixin.generate`, with dropout off even in training mode.
@@ -75,6 +76,8 @@ class VPUMMTGenerationMixin(GenerationMixin):
             src_lang: A language code, or one for each row. With no language named, the text decides.
             tgt_lang: Like `src_lang`. A side that is not named is the other language.
             check_languages: Warn if a text is clearly not in the source language that was named.
+            prune_beams: Give up beams that are unlikely to win, as `Translator` does. A few results then differ from
+                the library's. Only the fast search for one sequence heeds this.
             kwargs: The inputs of `forward`, and the library's options.
         """
         kwargs |= zip(_LATER_ARGUMENTS, args, strict=False)
@@ -95,7 +98,7 @@ class VPUMMTGenerationMixin(GenerationMixin):
             kwargs |= self._length_options(options, encoded.lengths)
             kwargs |= self._guidance_options(options, encoded, lang_ids)
             if self._is_plain(options):
-                kwargs |= _fast_options(options)
+                kwargs |= _fast_options(options, prune_beams)
             slots = carried.slots() if carried else [[]] * len(lang_ids)
             if any(slots) or self.config.slot_token_ids:
                 rule = CarrySlots(slots, self.config.slot_token_ids, self.config.eos_token_id, lang_ids.device)
@@ -207,9 +210,10 @@ def _chosen_options(config: GenerationConfig) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value != defaults.get(name)}
 
 
-def _fast_options(options: dict[str, Any]) -> dict[str, Any]:
+def _fast_options(options: dict[str, Any], prune_beams: bool) -> dict[str, Any]:
     """With beams of its own, `generate` would copy every input for each. Nor is its cache needed."""
     settings = {name: options.get(name, usual) for name, usual in _BEAM_OPTIONS.items()}
+    settings["prune"] = prune_beams and settings["num_return_sequences"] == 1
     return _BEAM_OPTIONS | {"custom_generate": partial(_fast_search, settings), "use_cache": False}
 
 

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from ..text.token_ids import IGNORED
 from .embeddings import VPUMMTEmbeddings
-from .packing import Packing, is_tracing
+from .packing import Packing, can_read, is_tracing
 
 
 def token_losses(
@@ -70,7 +70,7 @@ def cross_entropy(logits: Tensor, targets: Tensor, label_smoothing: float) -> Te
         targets: [rows], with -100 where there is none.
         label_smoothing: The share of each target that is spread over all tokens.
     """
-    if logits.is_cpu and logits.requires_grad and not is_tracing():
+    if logits.requires_grad and can_read(logits):
         return _CrossEntropy.apply(logits, targets, label_smoothing)
     return F.cross_entropy(logits.float(), targets, reduction="none", label_smoothing=label_smoothing)
 

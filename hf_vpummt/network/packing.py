@@ -15,16 +15,25 @@ def is_tracing() -> bool:
     return torch.compiler.is_compiling() or torch.jit.is_tracing()
 
 
+def can_read(values: Tensor) -> bool:
+    """Whether a shape or a branch may depend on a tensor. An accelerator would stall until it had computed it.
+
+    Args:
+        values: The tensor.
+    """
+    return values.is_cpu and not is_tracing()
+
+
 class Packing:
     """Converts between padded states, [batch, length, dim], and their real tokens, [tokens, dim].
 
     Args:
-        mask: [batch, length]: the real tokens. With None, or with little padding, states keep their shape.
+        mask: [batch, length]: the real tokens. With None, with little padding, or off the CPU, states keep their shape.
     """
 
     def __init__(self, mask: Tensor | None = None) -> None:
         self.index: Tensor | None = None
-        if mask is None or is_tracing():
+        if mask is None or not can_read(mask):
             return
         self.shape = mask.shape
         size = bucket_size(int(mask.sum()), TOKENS_STEP)
@@ -52,7 +61,7 @@ class Packing:
 
 
 class ChosenRows:
-    """Some rows of a batch. A traced graph works on all rows, and discards the results of the others.
+    """Some rows of a batch. An accelerator or a traced graph works on all rows, and discards the others' results.
 
     Args:
         is_chosen: [batch].
@@ -60,7 +69,7 @@ class ChosenRows:
 
     def __init__(self, is_chosen: Tensor) -> None:
         self.is_chosen = is_chosen
-        self.index = None if is_tracing() else is_chosen.nonzero()[:, 0]
+        self.index = is_chosen.nonzero()[:, 0] if can_read(is_chosen) else None
         self.are_none = self.index is not None and len(self.index) == 0
         self.are_all = self.index is not None and len(self.index) == len(is_chosen)
 

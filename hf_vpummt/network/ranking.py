@@ -6,7 +6,7 @@ from torch import Tensor
 
 BLOCK = 64  # scores whose maximum is taken at once
 MOST_PASSES = 16  # Past this many, `topk` is the faster.
-PASSES_OVER_ALL = 4  # Past this many, it pays to find the blocks that are worth a look.
+PASSES_OVER_ALL = 5  # Past this many, it pays to find the blocks that are worth a look.
 FEW_SCORES = 2**13  # For these, calls take longer than the work.
 
 

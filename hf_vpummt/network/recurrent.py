@@ -13,6 +13,7 @@ from .base import VPUMMTModule
 from .decoder import DecoderOutput, Decoding, RowMoves
 from .dropout import Dropout
 from .encoder import Encoder, Regions
+from .packing import Packing
 
 
 class RecurrentEncoder(Encoder):
@@ -172,7 +173,7 @@ class _RecurrentDecoding:
         state, self.sources = decoder._read(encoded)
         self.states = state[:, None]  # [rows, beams, dim]
 
-    def step(self, embedded: Tensor, ancestors: Tensor | None) -> Tensor:
+    def step(self, embedded: Tensor, ancestors: Tensor | None, packing: Packing) -> Tensor:
         rows, beams, _ = embedded.shape
         states = self.states
         if ancestors is not None and ancestors.shape[2] > beams:

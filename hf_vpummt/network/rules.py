@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 from transformers import LogitsProcessor, StoppingCriteria
 
 from .encoder import VPUMMTEncoderOutput
@@ -68,7 +69,9 @@ class CarrySlots(LogitsProcessor):
     """
 
     def __init__(self, slots: Sequence[list[int]], reserved: Sequence[int], eos_id: int, device: torch.device) -> None:
-        ids = sorted({*reserved, *chain.from_iterable(slots)})
+        in_use = set(chain.from_iterable(slots))
+        ids = [*sorted(in_use), *sorted(set(reserved) - in_use)]
+        self.in_use = len(in_use)
         self.tokens = torch.tensor([*ids, eos_id], device=device)
         self.wanted = torch.tensor([[row.count(slot) for slot in ids] for row in slots], device=device)
         self.is_slot = (self.wanted > 0) | torch.tensor([slot in reserved for slot in ids], device=device)
@@ -84,7 +87,8 @@ class CarrySlots(LogitsProcessor):
             sequences: [rows, beams, length]: what has been written.
             rows: Which of the batch's rows these are.
         """
-        is_owed = (sequences[:, :, None] == self.tokens[:-1, None]).sum(3) < self.wanted[rows, None]
+        written = (sequences[:, :, None] == self.tokens[: self.in_use, None]).sum(3)
+        is_owed = F.pad(written, (0, self.wanted.shape[1] - self.in_use)) < self.wanted[rows, None]
         slots = torch.where(self.is_slot[rows, None] & ~is_owed, -torch.inf, 0.0)
         return torch.cat([slots, -EARLY_END_COST * is_owed.any(2, keepdim=True)], dim=2)
 

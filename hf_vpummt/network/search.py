@@ -1,9 +1,10 @@
 """Greedy, sampled and beam search that do only the work that is needed.
 
-They agree with the stock searches of `generate`, but drop finished rows, score only the target language's
-vocabulary and never copy the cache between beams.
+They drop finished rows, score only the target language's vocabulary and never copy the cache between beams.
+Unless beams are pruned, they agree with the stock searches of `generate`.
 """
 
+import math
 from typing import Any
 
 import torch
@@ -14,6 +15,7 @@ from ..runtime.randomness import generator
 from ..runtime.shapes import bucket_size
 from .coverage import Coverage
 from .decoder import RowMoves
+from .packing import TOKENS_STEP, Packing
 from .ranking import top
 from .rules import CarrySlots
 
@@ -23,7 +25,9 @@ SAMPLED_FROM = 4  # likeliest tokens
 USUAL_LENGTH = 32  # tokens that the cache has room for at first
 ROWS_STEP = 8
 WORTH_DROPPING = 0.8  # the largest share of rows left at which it pays
-STEPS_BETWEEN_CHECKS = 4  # on an accelerator, which stalls when it is asked for the open rows
+STEPS_BETWEEN_CHECKS = 8  # on an accelerator, which stalls when it is asked for the open rows
+PRUNING_MARGIN = 2.5  # in log-probability behind the best open beam
+PRUNING_HORIZON = 2  # tokens that an open beam is granted for nothing, against the best finished one
 
 
 class Stepper:
@@ -59,7 +63,7 @@ class Stepper:
         self.eos_index = int((self.tokens < self.eos_id).sum())
         self.bias: Tensor | None = None  # added to the logits of `tokens`
         word_bias = encoded.get("word_bias")
-        self.row_bias = None if word_bias is None else word_bias[:, None, self.tokens].float()
+        self.row_bias = None if word_bias is None else word_bias[:, self.tokens].float()
         self.slots: CarrySlots | None = None
         self.coverage: Coverage | None = None  # for greedy search only
 
@@ -73,51 +77,59 @@ class Stepper:
         self.slot_places, self.writable_slots = (self.tokens[:, None] == slots.tokens).nonzero().T
 
     def step(
-        self, sequences: Tensor, count: int, ancestors: Tensor | None = None, scores: Tensor | None = None
+        self, sequences: Tensor, count: int, ancestors: Tensor | None = None, is_alive: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
-        """The values and the places, [rows, count], of each row's best continuations among beams x `tokens`.
+        """The values and the ids, [rows, beams, count], of each beam's best next tokens.
 
         Args:
             sequences: [rows, beams, length]: what has been written. Without slots, only the last tokens count.
-            count: How many continuations.
-            ancestors: As `Decoding.step` takes them.
-            scores: [rows, beams]: log-probabilities so far. With these, values are totals; without, logits.
+            count: How many tokens.
+            ancestors: As `Decoding.step` takes them. With these, values are log-probabilities; without, logits.
+            is_alive: [rows, beams]. The other beams may be skipped, and get any results.
         """
         last = sequences[:, :, -1]
         position = slice(self.position, self.position + 1)
-        hidden = self.decoding.step(self.embeddings(self.embeddings.tokens(last), self.lang_ids, position), ancestors)
+        packing = Packing(is_alive)
+        embedded = self.embeddings(self.embeddings.tokens(last), self.lang_ids, position)
+        hidden = self.decoding.step(embedded, ancestors, packing)
         self.position += 1
-        rows, beams = last.shape
-        size = max(1, CACHED_LOGITS // (beams * len(self.tokens))) if hidden.is_cpu else rows
-        parts = [
-            self._best(sequences, hidden, slice(start, start + size), count, scores) for start in range(0, rows, size)
-        ]
-        if len(parts) == 1:
-            return parts[0]
-        values, places = zip(*parts, strict=True)
-        return torch.cat(values), torch.cat(places)
 
-    def _best(
-        self, sequences: Tensor, hidden: Tensor, rows: slice, count: int, scores: Tensor | None
-    ) -> tuple[Tensor, Tensor]:
+        def in_a_row(per_beam: Tensor) -> Tensor:
+            return per_beam.flatten(0, 1) if packing.index is None else packing.pack(per_beam)
+
+        rows = torch.arange(len(last), device=last.device)[:, None].expand_as(last)
+        penalties = [] if self.slots is None else [self.slots.penalties(sequences, self.rows)]
+        beams = [in_a_row(part) for part in (hidden, rows, last, *penalties)]
+        parts = math.ceil(len(beams[0]) * len(self.tokens) / CACHED_LOGITS) if hidden.is_cpu else 1
+        size = bucket_size(math.ceil(len(beams[0]) / parts), TOKENS_STEP)
+        found = [
+            top(self._scores(*some, normalise=ancestors is not None), count)
+            for some in zip(*(part.split(size) for part in beams), strict=True)
+        ]
+        values, places = (packing.unpack(torch.cat(part)).view(*last.shape, -1) for part in zip(*found, strict=True))
+        return values, self.tokens[places]
+
+    def _scores(
+        self, hidden: Tensor, rows: Tensor, last: Tensor, penalties: Tensor | None = None, *, normalise: bool
+    ) -> Tensor:
+        """Those of `tokens`, [beams, tokens], for beams of any rows."""
         if self.output_layer:
-            logits = self.output_layer(hidden[rows]).float()
+            logits = self.output_layer(hidden).float()
         else:
-            logits = self.embeddings.logits(hidden[rows], self.lang_ids[rows]).float()
+            logits = self.embeddings.logits(hidden[:, None], self.lang_ids[rows])[:, 0].float()
         if self.bias is not None:
             logits += self.bias
         if self.row_bias is not None:
-            logits += self.row_bias[rows]
+            logits += self.row_bias.index_select(0, rows)
         if self.coverage is not None:
-            self.coverage.add_to(logits[:, 0], self.tokens, self.eos_index, self.rows[rows], sequences[rows, 0, -1])
-        if scores is not None:
-            torch.log_softmax(logits, -1, out=logits).add_(scores[rows, :, None])
-        if self.slots is not None:
-            penalties = self.slots.penalties(sequences[rows], self.rows[rows])
-            logits.index_add_(2, self.slot_places, penalties[..., self.writable_slots])
+            self.coverage.add_to(logits, self.tokens, self.eos_index, self.rows[rows], last)
+        if normalise:
+            torch.log_softmax(logits, -1, out=logits)
+        if penalties is not None:
+            logits.index_add_(1, self.slot_places, penalties[:, self.writable_slots])
         if self.position <= self.min_length:
-            logits[..., self.eos_index] = -torch.inf
-        return top(logits.flatten(1), count)
+            logits[:, self.eos_index] = -torch.inf
+        return logits
 
     def drop_finished(self, is_open: Tensor, *state: Tensor) -> list[Tensor] | None:
         """`is_open` and `state` for the rows that go on, or None when none does. Waits until dropping pays.
@@ -128,22 +140,24 @@ class Stepper:
         """
         if not is_open.is_cpu and self.position % STEPS_BETWEEN_CHECKS and self.position < self.longest:
             return [is_open, *state]
-        count = int(is_open.sum())
+        goes_on = is_open.cpu()
+        count = int(goes_on.sum())
         if not count:
             return None
         size = bucket_size(count, ROWS_STEP)
         if size > WORTH_DROPPING * len(is_open):
             return [is_open, *state]
-        moved = size + is_open[size:].nonzero()[:, 0]
-        places = (~is_open[:size]).nonzero()[: len(moved), 0]
-        kept = torch.arange(size, device=moved.device).index_copy_(0, places, moved)
-        self.decoding.drop_rows(RowMoves(kept, moved, places))
-        self.rows = self.rows[kept]
-        self.lang_ids = self.lang_ids[kept]
-        self.limits = self.limits[kept]
+        moved = size + goes_on[size:].nonzero()[:, 0]
+        places = (~goes_on[:size]).nonzero()[: len(moved), 0]
+        kept = torch.arange(size).index_copy_(0, places, moved)
+        moves = RowMoves(*(index.to(is_open.device) for index in (kept, moved, places)))
+        self.decoding.drop_rows(moves)
+        self.rows = self.rows[moves.kept]
+        self.lang_ids = self.lang_ids[moves.kept]
+        self.limits = self.limits[moves.kept]
         if self.row_bias is not None:
-            self.row_bias = self.row_bias[kept]
-        return [tensor[kept] for tensor in (is_open, *state)]
+            self.row_bias = self.row_bias[moves.kept]
+        return [tensor[moves.kept] for tensor in (is_open, *state)]
 
 
 def greedy_search(stepper: Stepper, start: Tensor, temperature: float = 0.0) -> Tensor:
@@ -162,9 +176,9 @@ def greedy_search(stepper: Stepper, start: Tensor, temperature: float = 0.0) -> 
         logits, choices = stepper.step(written[:, None], SAMPLED_FROM if temperature else 1)
         if temperature:
             noise = torch.empty_like(logits).exponential_(generator=generator.get()).log_()  # less Gumbel's
-            drawn = (logits / temperature - noise).argmax(1, keepdim=True)
-            choices = choices.gather(1, drawn)
-        last = stepper.tokens[choices[:, 0]]
+            drawn = (logits / temperature - noise).argmax(2, keepdim=True)
+            choices = choices.gather(2, drawn)
+        last = choices.flatten()
         output[stepper.rows, stepper.position] = last.where(is_open, stepper.pad_id)
         is_open = is_open & (last != stepper.eos_id) & (stepper.position < stepper.limits)
         state = stepper.drop_finished(is_open, last)
@@ -172,7 +186,7 @@ def greedy_search(stepper: Stepper, start: Tensor, temperature: float = 0.0) -> 
 
 
 def beam_search(
-    stepper: Stepper, start: Tensor, num_beams: int, length_penalty: float, num_return_sequences: int
+    stepper: Stepper, start: Tensor, num_beams: int, length_penalty: float, num_return_sequences: int, prune: bool
 ) -> Tensor:
     """The best sequences of each row, [batch * num_return_sequences, length].
 
@@ -182,6 +196,7 @@ def beam_search(
         num_beams: The open sequences of each row.
         length_penalty: A sequence's score is its log-probability over its length to this power.
         num_return_sequences: For each row.
+        prune: Give up beams that are unlikely to end as the best of their row.
     """
     batch = len(start)
     device = start.device
@@ -196,11 +211,15 @@ def beam_search(
         is_open, sequences, scores, ancestors = state
         itself = torch.eye(scores.shape[1], dtype=torch.bool, device=device).expand(len(scores), -1, -1)
         ancestors = torch.cat([ancestors, itself], dim=2)
-        # Twice as many as needed, since up to half of them may end.
-        scores, choices = stepper.step(sequences[:, :, : stepper.position + 1], 2 * num_beams, ancestors, scores)
+        is_alive = (scores > NEVER / 2) & is_open[:, None]
+        written = sequences[:, :, : stepper.position + 1]
+        # A beam has one way to end, so this leaves it enough ways to go on. Of all the beams', half may end.
+        gains, tokens = stepper.step(written, num_beams + 1, ancestors, is_alive)
+        totals = (scores[..., None] + gains).flatten(1)
+        scores, choices = top(totals, 2 * num_beams)
         length = stepper.position
-        parents = choices // len(stepper.tokens)
-        tokens = stepper.tokens[choices % len(stepper.tokens)]
+        parents = choices // tokens.shape[2]
+        tokens = tokens.flatten(1).gather(1, choices)
         sequences = _pick(sequences, parents)
         sequences[:, :, length] = tokens
         ends = (tokens == stepper.eos_id) | (length >= stepper.limits[:, None])
@@ -212,7 +231,11 @@ def beam_search(
         finished[rows] = _pick(torch.cat([finished[rows], sequences[:, :num_beams]], dim=1), best)
 
         scores, best = top(scores.masked_fill(ends, NEVER), num_beams)
-        can_improve = scores[:, 0] / normaliser > finished_scores[rows, -1]
+        if prune:
+            hopes = scores / max(normaliser, (length + PRUNING_HORIZON) ** length_penalty)
+            is_behind = (scores < scores[:, :1] - PRUNING_MARGIN) | (hopes < finished_scores[rows, :1])
+            scores = scores.masked_fill(is_behind, NEVER)
+        can_improve = (scores[:, 0] > NEVER / 2) & (scores[:, 0] / normaliser > finished_scores[rows, -1])
         is_open = is_open & (length < stepper.limits) & can_improve
         ancestors = _pick(ancestors, parents.gather(1, best))
         state = stepper.drop_finished(is_open, _pick(sequences, best), scores, ancestors)

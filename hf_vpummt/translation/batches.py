@@ -9,12 +9,14 @@ from torch import Tensor
 from ..data.batching import Sentences, length_batches
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
 from ..processing_vpummt import picture_inputs
-from ..runtime.workers import count_workers, side_by_side
+from ..runtime.workers import WIDE, count_workers, side_by_side
 from ..text.token_ids import IGNORED, PAD
 from ..vision.features import Picture, stack_pictures
 
 CPU_TOKENS = 6_000  # in a batch of greedy search
+NARROW_CPU_TOKENS = 12_000  # For a narrow model, the calls of a step take as long as the work on 100 rows.
 GPU_TOKENS = 60_000
+LEAST_SHARED_TOKENS = 2_000
 SCORING_COST = 8  # Scoring takes as much memory as this many beams.
 
 
@@ -47,6 +49,7 @@ class Inference:
         Args:
             options: Keywords of `model.generate`.
         """
+        options = {"prune_beams": True} | options
 
         def generate(rows: Tensor) -> list[list[int]]:
             return self.model.generate(**self.inputs(rows), check_languages=False, **options)[:, 1:].tolist()
@@ -96,8 +99,11 @@ class Inference:
         """Rows with a picture are longer, so they fall into batches of their own."""
         regions = torch.tensor([0 if picture is None else len(picture.features) for picture in self.pictures])
         lengths = self.sources.lengths + regions
-        budget = (CPU_TOKENS if self.model.device.type == "cpu" else GPU_TOKENS) / cost**0.7
+        tokens: float = CPU_TOKENS if self.model.config.d_model >= WIDE else NARROW_CPU_TOKENS
+        if self.model.device.type != "cpu":
+            tokens = GPU_TOKENS
+        budget = tokens / cost**0.7
         workers = count_workers(self.model.device)
         if workers > 1:  # A short input is shared out too, with room for padding.
-            budget = min(budget, max(budget / 3, 1.3 * float(lengths.sum()) / workers))
+            budget = min(budget, max(LEAST_SHARED_TOKENS / cost**0.7, 1.3 * float(lengths.sum()) / workers))
         return length_batches(lengths, budget)

@@ -14,6 +14,7 @@ from ..modeling_vpummt import VPUMMTForConditionalGeneration
 from ..network.quantization import quantize
 from ..processing_vpummt import VPUMMTProcessor
 from ..runtime.devices import choose_device, fast_dtype, has_int8
+from ..runtime.workers import WIDE
 
 logger = logging.getLogger(__name__)
 
@@ -26,16 +27,17 @@ def load_for_translating(
     Args:
         path: The folder or Hub id of a model, or of a PEFT adapter for one.
         device: By default, the best that there is.
-        dtype: A floating-point type or "int8". By default, the fastest on the device.
+        dtype: A floating-point type or "int8". By default, the fastest for the model on the device.
     """
     path = check_model(path)
     device = choose_device(device)
-    if dtype is None:
-        dtype = "int8" if fast_dtype(device) == torch.float and has_int8(device) else fast_dtype(device)
-    if dtype not in ("int8", torch.int8):
-        model, processor = _load(path, dtype)
+    wants_int8 = dtype in ("int8", torch.int8)
+    model, processor = _load(path, torch.float if dtype is None or wants_int8 else dtype)
+    if dtype is None and not _is_int8_fastest(device, model.config.d_model):
+        model.config.dtype = fast_dtype(device)
+        return model.to(device, model.config.dtype), processor
+    if dtype is not None and not wants_int8:
         return model.to(device), processor
-    model, processor = _load(path, torch.float)
     if not has_int8(device):
         logger.warning(f"This torch has no int8 products on {device}, so the model runs in float32.")
         return model.to(device), processor
@@ -51,6 +53,13 @@ def check_model(path: str | Path) -> str:
     if _is_mistyped(path):
         raise InputError(f"{path}: holds no finished model; name the --out folder of `vpummt train`, or a Hub id")
     return str(path)
+
+
+def _is_int8_fastest(device: torch.device, width: int) -> bool:
+    """Its products are twice as fast as bfloat16's, but only a wide model's repay the rounding of their inputs."""
+    if fast_dtype(device) == torch.float:
+        return has_int8(device)
+    return width >= WIDE and has_int8(device) and not torch.cpu.get_capabilities().get("amx_bf16")
 
 
 def _is_mistyped(path: str | Path) -> bool:
