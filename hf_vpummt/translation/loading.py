@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from transformers.utils import ADAPTER_CONFIG_NAME, CONFIG_NAME, PROCESSOR_NAME, find_adapter_config_file
 
+from ..configuration_vpummt import VPUMMTConfig
 from ..errors import InputError, naming_damaged_files
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
 from ..network.quantization import quantize
@@ -31,17 +32,30 @@ def load_for_translating(
     """
     path = check_model(path)
     device = choose_device(device)
-    wants_int8 = dtype in ("int8", torch.int8)
-    model, processor = _load(path, torch.float if dtype is None or wants_int8 else dtype)
-    if dtype is None and not _is_int8_fastest(device, model.config.d_model):
-        model.config.dtype = fast_dtype(device)
-        return model.to(device, model.config.dtype), processor
-    if dtype is not None and not wants_int8:
+    base = _base_model(path)
+    if dtype is None:
+        dtype = fastest_precision(device, VPUMMTConfig.from_pretrained(base).d_model)
+    if dtype not in ("int8", torch.int8):
+        model, processor = _load(path, base, dtype)
         return model.to(device), processor
+    model, processor = _load(path, base, torch.float)
     if not has_int8(device):
         logger.warning(f"This torch has no int8 products on {device}, so the model runs in float32.")
         return model.to(device), processor
     return quantize(model), processor
+
+
+def fastest_precision(device: torch.device, width: int) -> torch.dtype:
+    """int8's products are twice as fast as bfloat16's, but only a wide model's repay the rounding of their inputs.
+
+    Args:
+        device: Where to compute.
+        width: The model's `d_model`.
+    """
+    floating = fast_dtype(device)
+    has_matrix_unit = torch.cpu.get_capabilities().get("amx_bf16")  # Beside its products, rounding is slow.
+    repays = floating == torch.float or (width >= WIDE and not has_matrix_unit)
+    return torch.int8 if repays and has_int8(device) else floating
 
 
 def check_model(path: str | Path) -> str:
@@ -55,34 +69,35 @@ def check_model(path: str | Path) -> str:
     return str(path)
 
 
-def _is_int8_fastest(device: torch.device, width: int) -> bool:
-    """Its products are twice as fast as bfloat16's, but only a wide model's repay the rounding of their inputs."""
-    if fast_dtype(device) == torch.float:
-        return has_int8(device)
-    return width >= WIDE and has_int8(device) and not torch.cpu.get_capabilities().get("amx_bf16")
-
-
 def _is_mistyped(path: str | Path) -> bool:
     folder = Path(path)
     looks_local = folder.exists() or folder.parent.is_dir() or len(folder.parts) > 2
     return looks_local and not any((folder / name).is_file() for name in (CONFIG_NAME, ADAPTER_CONFIG_NAME))
 
 
-def _load(path: str, dtype: Any) -> tuple[VPUMMTForConditionalGeneration, VPUMMTProcessor]:
+def _base_model(path: str) -> str:
+    """The model that an adapter is for, or the model itself."""
     adapter_config = find_adapter_config_file(path)
     if adapter_config is None:
-        return VPUMMTForConditionalGeneration.from_pretrained(path, dtype=dtype), VPUMMTProcessor.from_pretrained(path)
+        return path
     if not importlib.util.find_spec("peft"):
         raise InputError(f"{path}: holds an adapter, which needs PEFT; run: pip install peft")
+    with naming_damaged_files(path):
+        base = json.loads(Path(adapter_config).read_bytes())["base_model_name_or_path"]
+    if not base or _is_mistyped(base):
+        raise InputError(
+            f"{adapter_config}: its base model {base!r} is not to be found from here; "
+            "set base_model_name_or_path to that model's full path or Hub id"
+        )
+    return base
+
+
+def _load(path: str, base: str, dtype: Any) -> tuple[VPUMMTForConditionalGeneration, VPUMMTProcessor]:
+    model = VPUMMTForConditionalGeneration.from_pretrained(base, dtype=dtype)
+    if base == path:
+        return model, VPUMMTProcessor.from_pretrained(path)
     from peft import PeftModel
 
     with naming_damaged_files(path):
-        base = json.loads(Path(adapter_config).read_bytes())["base_model_name_or_path"]
-        if not base or _is_mistyped(base):
-            raise InputError(
-                f"{adapter_config}: its base model {base!r} is not to be found from here; "
-                "set base_model_name_or_path to that model's full path or Hub id"
-            )
-        model = VPUMMTForConditionalGeneration.from_pretrained(base, dtype=dtype)
         merged = PeftModel.from_pretrained(model, path, torch_device="cpu").merge_and_unload()
     return merged, VPUMMTProcessor.from_pretrained(path if Path(path, PROCESSOR_NAME).is_file() else base)

@@ -10,7 +10,7 @@ import pretend
 import torch
 from transformers import TrainerCallback
 
-from hf_vpummt import VPUMMTTrainer, VPUMMTTrainingArguments
+from hf_vpummt import VPUMMTConfig, VPUMMTForConditionalGeneration, VPUMMTTrainer, VPUMMTTrainingArguments
 from hf_vpummt.cli import demo, main
 from hf_vpummt.data.synthetic import LANGUAGES, SIZE, write_world
 from hf_vpummt.trainer.recipe import load_recipe
@@ -86,6 +86,22 @@ def translation():
     command("vision", "translate", OUT / "default", WORLD / "test.en", "--from=en", "--confidence", *pictures)
 
 
+def few_stalls():
+    """More rows add no wait for the device, and sixteen more tokens add two."""
+    config = VPUMMTConfig(**MODEL, vocab_size=40, picture_features=[{"kind": "global", "count": 1, "dim": 4}])
+    model = VPUMMTForConditionalGeneration(config).to(DEVICE)
+
+    def count(rows, tokens, beams):
+        inputs = torch.full((rows, 3), 7).to(DEVICE), torch.ones(rows, 1, 4).to(DEVICE)
+        options = {"min_new_tokens": tokens, "max_new_tokens": tokens, "num_beams": beams, "prune_beams": True}
+        pretend.stalls.clear()
+        model.generate(inputs[0], pixel_features=inputs[1], src_lang="en", check_languages=False, **options)
+        return pretend.stalls.total()
+
+    for beams in 1, 2:
+        assert 0 < count(5, 17, beams) <= count(1, 1, beams) + 2, pretend.stalls
+
+
 def evaluation():
     texts = ["--source", WORLD / "test.en", "--reference", WORLD / "test.qaa", "--from=en", "--to=qaa"]
     pictures = ["--features", OUT / "features", "--image-list", WORLD / "test.images"]
@@ -102,6 +118,6 @@ def short_demo():
 
 pretend.install()
 with pretend.Pretending():
-    for check in extraction, recipes, resuming, training_from_pictures, translation, evaluation, short_demo:
+    for check in extraction, recipes, resuming, training_from_pictures, translation, few_stalls, evaluation, short_demo:
         check()
         print(f"{check.__name__} passes", flush=True)

@@ -23,6 +23,8 @@ _setup_privateuseone_for_python_backend("pretend", Backend())
 DEVICE, aten = torch.device("pretend", 0), torch.ops.aten
 INDEXING = {aten.index.Tensor, aten.index_put_.default, aten.index_put.default, aten._index_put_impl_.default}
 operations = Counter()  # on the device, by the module of the package that asked for them
+STALLING = {"_local_scalar_dense", "item", "is_nonzero", "nonzero", "_unique2", "masked_select", "equal"}
+stalls = Counter()  # where the host would wait for a real device
 
 
 class OnDevice(torch.Tensor):
@@ -86,6 +88,9 @@ def run(func, args, kwargs):
     if name == "random_" and args[1:] == (-(2**63), None):
         raise RuntimeError(f"the whole range of int64 is drawn on the device at {place()}")
     operations[place().partition(":")[0]] += 1
+
+    if name in STALLING or not writes_device:
+        stalls[place()] += 1
 
     wrappers = {id(leaf.host): leaf for leaf in leaves if isinstance(leaf, OnDevice)}
     host_args, host_kwargs = tree_map(lambda x: x.host if isinstance(x, OnDevice) else x, (args, kwargs))

@@ -16,4 +16,4 @@ def test_every_command_and_recipe_runs_on_a_device_that_is_not_the_cpu(write, tm
     script = Path(__file__).with_name("commands_on_device.py")
     done = subprocess.run([sys.executable, script, tmp_path, tmp_path / "out"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-4000:]
-    assert done.stdout.count(" passes\n") == 7
+    assert done.stdout.count(" passes\n") == 8

@@ -3,7 +3,7 @@ import torch
 from transformers import SuppressTokensLogitsProcessor
 
 from hf_vpummt import InputError, VPUMMTConfig, VPUMMTForConditionalGeneration, VPUMMTForPreTraining
-from hf_vpummt.network import search
+from hf_vpummt.network import packing, search
 from hf_vpummt.network.ranking import top
 
 pytestmark = pytest.mark.filterwarnings("ignore:The source of row")  # Random ids are in no language.
@@ -132,3 +132,23 @@ def test_the_papers_model_generates_as_built():
 def test_the_blockwise_top_is_the_plain_one(width, count):
     scores = torch.randn(50, width, generator=torch.Generator().manual_seed(width))
     torch.testing.assert_close(top(scores.clone(), count), tuple(scores.topk(min(count, width))))
+
+
+@pytest.mark.parametrize("settings", [{}, {"baseline": "dad"}], ids=str)
+def test_pruning_does_not_depend_on_the_batch_or_on_skipping_dead_beams(talker, inputs, monkeypatch, settings):
+    monkeypatch.setattr(search, "PRUNING_MARGIN", 0.2)
+    model, options = talker(**settings), {"num_beams": 4, "max_new_tokens": 10}
+    pruned = unpadded(model.generate(**inputs, **options, prune_beams=True))
+    assert pruned != unpadded(model.generate(**inputs, **options))
+    for row in range(0, 12, 5):
+        single = {name: tensor[row : row + 1] for name, tensor in inputs.items()}
+        assert unpadded(model.generate(**single, **options, prune_beams=True)) == [pruned[row]]
+    monkeypatch.setattr(packing, "WORTH_PACKING", 0)
+    assert unpadded(model.generate(**inputs, **options, prune_beams=True)) == pruned
+
+
+def test_pruning_with_no_margin_is_greedy(talker, inputs, monkeypatch):
+    monkeypatch.setattr(search, "PRUNING_MARGIN", 0)
+    model, options = talker(), {"min_new_tokens": 6, "max_new_tokens": 6}
+    pruned = model.generate(**inputs, **options, num_beams=3, prune_beams=True)
+    assert torch.equal(pruned, model.generate(**inputs, **options))

@@ -50,6 +50,16 @@ def test_by_default_only_large_products_are_rounded(trained, monkeypatch):
     assert isinstance(layer.self_attn.out_proj, torch.nn.Linear)
 
 
+@pytest.mark.parametrize(
+    ("floating", "width", "expected"),
+    [(torch.float, 160, torch.int8), (torch.bfloat16, 160, torch.bfloat16), (torch.bfloat16, 512, torch.int8)],
+)
+def test_the_default_precision_follows_the_cpu_and_the_width(monkeypatch, floating, width, expected):
+    monkeypatch.setattr(loading, "fast_dtype", lambda device: floating)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+    assert loading.fastest_precision(torch.device("cpu"), width) == expected
+
+
 @pytest.mark.parametrize("operators", [{}, {"qlinear_prepack": lambda weight: weight}], ids=["absent", "changed"])
 def test_translation_works_without_the_private_operators(shipped, shipped_folder, monkeypatch, operators):
     monkeypatch.setattr(torch.ops, "onednn", SimpleNamespace(**operators))
