@@ -6,10 +6,10 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
-import icu
 import langcodes
 
 from ...errors import InputError
+from ...text.language_names import language_name
 from ...vision.names import is_picture_name
 from .tables import Table, heading_key
 
@@ -144,8 +144,7 @@ def _language_headings(language: str) -> tuple[str, ...]:
     code = heading_key(language)
     after_text = [f"{text}_{code}" for text in TEXT_HEADINGS]
     before_text = [f"{code}_{text}" for text in TEXT_HEADINGS]
-    name = icu.Locale.createCanonical(language).getDisplayName(icu.Locale("en"))
-    return code, *after_text, *before_text, heading_key(name)
+    return code, *after_text, *before_text, heading_key(language_name(language))
 
 
 def _as_code(heading: str) -> str:
