@@ -1,0 +1,1 @@
+"""Whether some corpora will do, what to expect of them and what would help most."""
