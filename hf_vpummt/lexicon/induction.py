@@ -1,6 +1,6 @@
 """A dictionary without parallel text: pictures suggest a matching of stems, and self-learning refines it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -54,17 +54,6 @@ class Lexicon:
     def links(self) -> Tensor:
         """How likely each pair of stems is, in whichever direction is likelier, and leniently: synonyms count."""
         return self.probabilities(LENIENCE).maximum(self.flipped().probabilities(LENIENCE).T)
-
-    def entries(self, candidates: int = 1) -> Iterator[tuple[str, str, float, int]]:
-        """Word, translation, probability and the word's count, commonest words first.
-
-        Args:
-            candidates: How many translations to give for each word.
-        """
-        best = self.probabilities().topk(min(candidates, len(self.second)))
-        for index, word in enumerate(self.first.headwords):
-            for probability, other in zip(best.values[index].tolist(), best.indices[index].tolist(), strict=True):
-                yield word, self.second.headwords[other], probability, int(self.first.counts[index])
 
 
 class Profiles(NamedTuple):
