@@ -1,26 +1,23 @@
 """Feature extraction from JPEG files, against the default backbone's bare forward pass. It downloads that backbone."""
 
 import tempfile
-from pathlib import Path
 
-import numpy as np
 import torch
-from PIL import Image
 from transformers import AutoModel
-from workload import best_seconds
+from workload import best_seconds, write_pictures
 
 from hf_vpummt.runtime.devices import fast_dtype
 from hf_vpummt.vision.backbones import DEFAULT_BACKBONE
 from hf_vpummt.vision.extraction import extract_features
 
-PICTURES, BATCH, SIZE = 160, 8, (500, 375)  # the usual size of a Flickr30k picture
+PICTURES = 160
+BATCH = 8
 
 if __name__ == "__main__":
     backbone = AutoModel.from_pretrained(DEFAULT_BACKBONE, dtype=fast_dtype("cpu"))
     pixels = torch.randn(BATCH, 3, 224, 224, dtype=backbone.dtype)
     with tempfile.TemporaryDirectory() as folder, torch.no_grad():
-        for number, noise in enumerate(np.random.default_rng(0).integers(256, size=(PICTURES, 75, 100, 3), dtype="u1")):
-            Image.fromarray(noise).resize(SIZE).save(Path(folder, f"{number}.jpg"), quality=90)
+        write_pictures(folder, PICTURES)
         jobs = {
             "bare": lambda: [backbone(pixels) for _ in range(PICTURES // BATCH)],
             "extract": lambda: extract_features(folder, tempfile.mkdtemp(dir=folder)),

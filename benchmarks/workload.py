@@ -6,17 +6,21 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
+from PIL import Image
 from transformers import MarianConfig, MarianMTModel
 
 from hf_vpummt import VPUMMTConfig
 from hf_vpummt.data.readers.lines import read_lines
+from hf_vpummt.evaluation.scores import Scorer
 from hf_vpummt.trainer.recipe import MODEL_SETTINGS, load_recipe
 
 BATCH = 32
 WORDS = 14  # in a source
 OUTPUT = 17  # tokens
 VOCABULARY = 10_000
+PICTURE_SIZE = 500, 375  # the usual one in Flickr30k
 SHIPPED_MODEL = Path(__file__).parents[1] / "model_cards" / "en-ug"
 CAPTION_PARTS = [
     "A man|A woman|A little girl|A young boy|An old man|A worker|A cook",
@@ -80,6 +84,28 @@ def best_seconds(jobs: Mapping[str, Callable[[], Any]], rounds: int) -> dict[str
             job()
             times[name].append(time.perf_counter() - started)
     return {name: min(seconds[1:]) for name, seconds in times.items()}
+
+
+def bleu(outputs: list[str], references: list[str], lang: str) -> float:
+    """Under the paper's protocol.
+
+    Args:
+        outputs: Translations.
+        references: One for each.
+        lang: Their language's code.
+    """
+    return Scorer(lang, ["bleu"], "paper", resamples=0).score({"ours": outputs}, references)["ours"]["bleu"].value
+
+
+def write_pictures(folder: str, count: int) -> None:
+    """JPEG files of smooth noise.
+
+    Args:
+        folder: Where to.
+        count: How many.
+    """
+    for number, noise in enumerate(np.random.default_rng(0).integers(256, size=(count, 75, 100, 3), dtype="u1")):
+        Image.fromarray(noise).resize(PICTURE_SIZE).save(Path(folder, f"{number}.jpg"), quality=90)
 
 
 def english_captions(path: str | None = None) -> list[str]:
