@@ -38,6 +38,8 @@ class VPUMMTConfig(FromInstalledPackage, NamesDamagedFiles, PreTrainedConfig):
         alignment_mse_weight: Lambda 1 of Eq 7.
         baseline: Recurrent layers in place of the Transformer's: "text", "img_d" or "dad". Of the sizes, these
             use only `d_model`.
+        use_source_offsets: The encoder adds an offset to each token's embedding, so that a word can be read anew
+            and still be written as before. Teaching turns it on.
         slot_token_ids: The tokens that stand for carried numbers and words. A search writes them only if its
             source has them.
         doubt_thresholds: For each source language, when a word counts as missing and a line as doubtful.
@@ -85,6 +87,7 @@ class VPUMMTConfig(FromInstalledPackage, NamesDamagedFiles, PreTrainedConfig):
     is_encoder_decoder: bool = True
     tie_word_embeddings: bool = True
     use_cache: bool = True
+    use_source_offsets: bool = False
     slot_token_ids: list[int] | tuple[int, ...] = ()
     doubt_thresholds: list[dict[str, float]] | None = None
     format_version: int = FORMAT_VERSION

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import torch
 from ctranslate2.specs import Activation, TransformerDecoderSpec, TransformerEncoderSpec, TransformerSpec
 from torch import Tensor, nn
 
@@ -59,7 +60,7 @@ def as_ctranslate2(
 
     writable = table.vocabularies[target, : len(pieces)]  # The table may have rows to spare.
     written = [token for token, is_writable in enumerate(writable.tolist()) if is_writable or token < FIRST_ORDINARY]
-    spec.encoder.embeddings[0].weight = _array(table.tokens.weight[: len(pieces)])
+    spec.encoder.embeddings[0].weight = _array(table.as_source(torch.arange(len(pieces), device=model.device)))
     spec.decoder.embeddings.weight = _array(table.tokens.weight[written])
     spec.decoder.projection.weight = _array(table.tokens.weight[written])
     spec.decoder.projection.bias = _array(table.output_bias[target, written].where(writable[written], NEVER))

@@ -24,6 +24,7 @@ from ..text.token_ids import EOS
 SETTINGS = "settings.json"
 TOKENIZER = "tokenizer.json"
 WORD_VECTORS = "word_vectors.npy"
+SOURCE_VECTORS = "source_vectors.npy"  # only if they differ, as in a model that was taught
 WORD_PRIORS = "word_priors.npy"
 
 CHUNK_LINES = 2000
@@ -120,8 +121,7 @@ class Translator:
             segment.output = put_back(source, output, contents, self._vectors) if contents else output
 
     def _look_up(self, word: Word) -> int:
-        vectors = self._vectors
-        return int((vectors @ vectors[self._id(word.stem)] + self._priors).argmax())
+        return int((self._vectors @ self._source_vectors[self._id(word.stem)] + self._priors).argmax())
 
     def _id(self, piece: str) -> int:
         return self.tokenizer.token_to_id(piece) or 0
@@ -129,6 +129,11 @@ class Translator:
     @cached_property
     def _vectors(self) -> np.ndarray:
         return np.load(self.folder / WORD_VECTORS)
+
+    @cached_property
+    def _source_vectors(self) -> np.ndarray:
+        path = self.folder / SOURCE_VECTORS
+        return np.load(path) if path.exists() else self._vectors
 
     @cached_property
     def _priors(self) -> np.ndarray:

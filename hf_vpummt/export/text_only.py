@@ -54,6 +54,8 @@ def write_for_ctranslate2(
         translator = SegmentTranslator(model, tokenizer, table, (source, target))
         np.save(own_folder / standalone.WORD_PRIORS, translator.word_priors.numpy())
     np.save(folder / standalone.WORD_VECTORS, table.vectors.numpy())
+    if model.config.use_source_offsets:
+        np.save(folder / standalone.SOURCE_VECTORS, table.sources.numpy())
     tokenizer.backend_tokenizer.save(str(folder / standalone.TOKENIZER), pretty=False)
     (folder / standalone.SETTINGS).write_text(json.dumps(_settings(model, tokenizer)))
 

@@ -31,6 +31,7 @@ class VPUMMTEmbeddings(nn.Module):
         self.output_bias = nn.Parameter(torch.zeros(len(config.languages), config.vocab_size))
         # The tokens that each language may write.
         self.vocabularies = nn.Buffer(torch.ones(len(config.languages), config.vocab_size, dtype=torch.bool))
+        self.source_offsets = nn.Embedding(config.vocab_size, config.d_model) if config.use_source_offsets else None
 
     def forward(self, words: Tensor, lang_ids: Tensor, positions: Tensor | slice) -> Tensor:
         """The input of the first layer, [batch, length, dim].
@@ -41,6 +42,15 @@ class VPUMMTEmbeddings(nn.Module):
             positions: From `find_positions`. A single one is shared by all columns.
         """
         return (words + self.positions.weight[positions] + self.languages(lang_ids)[:, None]) * self.scale
+
+    def as_source(self, ids: Tensor) -> Tensor:
+        """What the encoder reads for some tokens, [..., dim].
+
+        Args:
+            ids: Of any shape.
+        """
+        words = self.tokens(ids)
+        return words if self.source_offsets is None else words + self.source_offsets(ids)
 
     def find_positions(self, length: int, mask: Tensor | None, start: Tensor | int = 0) -> Tensor | slice:
         """Each column's position, counting only the real tokens of its row.
@@ -116,6 +126,9 @@ class VPUMMTEmbeddings(nn.Module):
             bias = F.pad(self.output_bias.detach(), (0, added))
             self.output_bias = nn.Parameter(bias, self.output_bias.requires_grad)
             self.vocabularies = nn.Buffer(F.pad(self.vocabularies, (0, added), value=True))
+            if self.source_offsets is not None:
+                offsets = F.pad(self.source_offsets.weight.detach(), (0, 0, 0, added))
+                self.source_offsets = nn.Embedding.from_pretrained(offsets, freeze=False)
 
     def _all_rows(self) -> Tensor:
         if type(self.tokens) is nn.Embedding:

@@ -83,7 +83,7 @@ class Encoder(VPUMMTModule):
             output_alignment_loss: Compute Eq 5-7 too, if the config uses it.
         """
         if input_ids is not None and inputs_embeds is None:
-            words = self.embeddings.tokens(input_ids)
+            words = self.embeddings.as_source(input_ids)
             mask = input_ids != self.config.pad_token_id
         elif inputs_embeds is not None and input_ids is None:
             words = inputs_embeds

@@ -16,6 +16,7 @@ class WordVectors(NamedTuple):
 
     vectors: Tensor  # [vocabulary, dim], of length one
     belongs: Tensor  # [languages, vocabulary]. Signs and names that all languages write belong to none.
+    sources: Tensor  # like `vectors`, for the tokens of a source. They differ only in a model that was taught.
 
 
 @torch.no_grad()
@@ -31,4 +32,8 @@ def word_vectors(embeddings: VPUMMTEmbeddings) -> WordVectors:
     bias = embeddings.output_bias.cpu().float()
     belongs = (bias > bias.amin(0) + OWNING_LEAD) & embeddings.vocabularies.cpu()
     means = normalize(belongs.float(), p=1) @ vectors
-    return WordVectors(normalize(vectors - belongs.T.float() @ means), belongs)
+    common = belongs.T.float() @ means
+    vectors = normalize(vectors - common)
+    if embeddings.source_offsets is None:
+        return WordVectors(vectors, belongs, vectors)
+    return WordVectors(vectors, belongs, normalize(normalize(embeddings.as_source(ids).cpu().float()) - common))

@@ -49,6 +49,7 @@ class WordCheck:
 
     def __init__(self, table: WordVectors, vocabulary: Mapping[str, int], reading: Reading, target: int) -> None:
         self.vectors = table.vectors
+        self.sources = table.sources
         self.candidates = table.vectors[table.belongs[target]]
         self.vocabulary = vocabulary
         self.counts = reading.counts
@@ -70,7 +71,7 @@ class WordCheck:
         for rows in torch.arange(len(sentences)).split(ROWS_AT_A_TIME):
             ids = stems.padded(rows)
             output = written.padded(rows)
-            cosines = self.vectors[ids] @ self.vectors[output].mT
+            cosines = self.sources[ids] @ self.vectors[output].mT
             cosines = cosines.masked_fill(output[:, None] < FIRST_ORDINARY, -1).amax(2)
             for row, best, closeness in zip(
                 rows.tolist(), cosines.tolist(), self._closeness[ids].tolist(), strict=True
@@ -112,4 +113,4 @@ class WordCheck:
     def _measure_closeness(self, stems: Tensor) -> None:
         """Each stem's cosine with the nearest token of the target language."""
         new = stems[self._closeness[stems].isnan()].unique()
-        self._closeness[new] = (self.vectors[new] @ self.candidates.T).amax(1) if len(self.candidates) else 0.0
+        self._closeness[new] = (self.sources[new] @ self.candidates.T).amax(1) if len(self.candidates) else 0.0

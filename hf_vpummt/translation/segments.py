@@ -123,8 +123,8 @@ class SegmentTranslator(Segmenter):
 
     def _look_up(self, word: Word) -> int:
         """The nearest word of the other language. A search would make a caption of a single word."""
-        vectors = self.table.vectors
-        return int((vectors @ vectors[self.tokenizer.readings.ids.get(word.stem, 0)] + self.word_priors).argmax())
+        vector = self.table.sources[self.tokenizer.readings.ids.get(word.stem, 0)]
+        return int((self.table.vectors @ vector + self.word_priors).argmax())
 
     @cached_property
     def word_priors(self) -> Tensor:
