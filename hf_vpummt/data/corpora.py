@@ -161,7 +161,7 @@ class Corpora:
             own_store = self.store
             if not can_ground(own_store.specs):
                 own_store = extract_features(folder, cache / "grounding", grounding_specs, sorted(available), device)
-            self.grounding = Grounding(self.ground, own_store, device)
+            self.grounding = Grounding(self.ground, own_store, sorted(available), device)
         for captions in groups:
             captions.images = [name if name in available else None for name in captions.images]
         for language, captions in zip(self.languages, self.train, strict=True):

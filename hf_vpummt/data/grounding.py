@@ -24,16 +24,20 @@ class Grounding:
     Args:
         language: The code of the language that the model knows.
         store: Has rows for which `can_ground` holds.
+        names: The run's pictures, all of which the store has.
         device: Where the model's text half runs.
 
     Attributes:
         tower: That half.
     """
 
-    def __init__(self, language: str, store: FeatureStore, device: torch.device | str | None = None) -> None:
+    def __init__(
+        self, language: str, store: FeatureStore, names: Sequence[str], device: torch.device | str | None = None
+    ) -> None:
         place = next(place for place, spec in enumerate(store.specs) if has_text_tower(spec))
         self.language = language
         self.store = store
+        self.names = list(names)
         self.tower = TextTower(store.specs[place], device)
         self._spec = store.specs[place]
         self._row = sum(spec.count for spec in store.specs[:place])

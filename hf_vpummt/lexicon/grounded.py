@@ -8,8 +8,9 @@ from torch.nn.functional import normalize
 
 from ..data.grounding import Grounding
 from ..text.analysis import Analysis
-from .counts import dense, occurrences_of
+from .counts import CONTEXT_STEMS, dense, occurrences_of
 from .meanings import whitened
+from .pictures import imagined_pictures
 
 FEW_PICTURES = 3
 RIDGE = 5.0
@@ -30,9 +31,13 @@ class PicturedStems:
 
     def __init__(self, analysis: Analysis, names: Sequence[str | None], grounding: Grounding) -> None:
         rows = [row for row, name in enumerate(names) if name]
+        self._analysis = analysis
         self._occurrences = occurrences_of(analysis).tocsc()[:, rows]
         self._pictures = whitened(grounding.picture_vectors(list(filter(None, names))))
         self.counts = torch.from_numpy(self._occurrences.sum(1))
+        gram = dense(self._occurrences @ self._occurrences.T)
+        gram.diagonal().add_(RIDGE)
+        self._effects = torch.cholesky_solve(self._summed(self._pictures), torch.linalg.cholesky(gram))
 
     def effect_similarity(self, words: Tensor) -> Tensor:
         """[stems, words]: the cosine between a word and what a stem adds to a picture, beyond the rest of its caption.
@@ -40,11 +45,17 @@ class PicturedStems:
         Args:
             words: [words, dim], whitened.
         """
-        gram = dense(self._occurrences @ self._occurrences.T)
-        gram.diagonal().add_(RIDGE)
-        effects = torch.cholesky_solve(self._summed(self._pictures), torch.linalg.cholesky(gram))
         certainty = (self.counts / (self.counts + FEW_PICTURES)).sqrt()
-        return certainty[:, None] * normalize(effects) @ words.T
+        return certainty[:, None] * normalize(self._effects) @ words.T
+
+    def imagined_similarity(self, words: Tensor) -> Tensor:
+        """[stems, words]: the cosine between a word and a stem's pictures, with those that its captions predict.
+
+        Args:
+            words: [words, dim], whitened.
+        """
+        imagined = imagined_pictures(self._analysis, self._effects[:CONTEXT_STEMS])
+        return normalize(imagined + self._summed(self._pictures)) @ words.T
 
     def tag_similarity(self, words: Tensor, priors: Tensor) -> Tensor:
         """[stems, words]: how much likelier a stem's pictures make a word than others do, as a mean logarithm.

@@ -17,6 +17,7 @@ from .counts import CONTEXT_STEMS
 from .grounded import PicturedStems
 from .matching import LENIENCE, SCORE_TEMPERATURE, TEMPERATURE, final_scores, match
 from .meanings import meanings_of, predicted_similarity, whitened
+from .one_language import listed_scores, listed_words
 from .pictures import picture_similarity
 
 # Self-learning starts with the commonest stems, whose statistics are the surest.
@@ -70,9 +71,13 @@ def induce_lexicon(corpora: Corpora) -> Lexicon:
     Args:
         corpora: The captions, with any pictures, pairs and word list.
     """
-    first, second = analyses = corpora.analyses
+    analyses = corpora.analyses
     if min(map(len, analyses)) < 2:
         raise InputError("Almost no word occurs three times, so no dictionary can be learned. Give more captions.")
+    if corpora.grounding and corpora.has_one_language:
+        scores = listed_scores(analyses[0], corpora.train[0].images, corpora.grounding)
+        return Lexicon(analyses[0], listed_words(corpora.grounding), scores)
+    first, second = analyses
     direct = _direct_evidence(corpora)
     company = list(map(profiles.company_profile, analyses))
     roles = list(map(profiles.role_profile, analyses))

@@ -49,10 +49,21 @@ def picture_similarity(
     return seen[0] @ seen[1].T, imagined[0] @ imagined[1].T
 
 
+def imagined_pictures(analysis: Analysis, effects: Tensor) -> Tensor:
+    """[stems, dim]: the sum, over all of a stem's captions, of the centred pictures that their words predict.
+
+    Args:
+        analysis: One language's captions.
+        effects: [context stems, dim]: what each adds to a picture.
+    """
+    shared = shared_sentences(analysis)
+    by_chance = torch.from_numpy(occurrences_of(analysis).sum(1)).outer(shared.diagonal()) / len(analysis.lengths)
+    return (shared - by_chance) @ effects
+
+
 def _signatures(analysis: Analysis, names: Sequence[str | None], store: FeatureStore) -> Signatures:
     rows = [row for row, name in enumerate(names) if name]
-    in_all_captions = occurrences_of(analysis)
-    occurrences = in_all_captions.tocsc()[:, rows]
+    occurrences = occurrences_of(analysis).tocsc()[:, rows]
     scatter = total = seen = torch.zeros(())
     for start in range(0, len(rows), PICTURES_AT_A_TIME):
         part = slice(start, start + PICTURES_AT_A_TIME)
@@ -68,9 +79,7 @@ def _signatures(analysis: Analysis, names: Sequence[str | None], store: FeatureS
     context = occurrences[:CONTEXT_STEMS]
     gram = dense(context @ context.T)
     effects = torch.linalg.solve(gram + RIDGE * torch.eye(len(gram)), seen[:CONTEXT_STEMS])
-    shared = shared_sentences(analysis)
-    by_chance = torch.from_numpy(in_all_captions.sum(1)).outer(shared.diagonal()) / len(names)
-    imagined = (shared - by_chance) @ effects + seen
+    imagined = imagined_pictures(analysis, effects) + seen
     return Signatures(seen, imagined, pictures, scatter - total.outer(total) / len(rows))
 
 

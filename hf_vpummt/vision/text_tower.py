@@ -6,6 +6,7 @@ import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import accumulate, chain
 from pathlib import Path
 
 import torch
@@ -14,7 +15,7 @@ from huggingface_hub import cached_assets_path
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
-from torch.nn.functional import normalize
+from torch.nn.functional import embedding_bag, normalize
 from tqdm import tqdm
 
 from ..errors import InputError
@@ -66,14 +67,16 @@ class TextTower:
         vectors = [self._vectors[word] for word in words]
         return torch.stack(vectors).float() if vectors else torch.zeros(0, self._spec.dim)
 
-    def vocabulary(self) -> tuple[list[str], Tensor]:
-        """The tokens that can be words, and their input embeddings, [words, width], which take no time to get."""
-        ids: dict[str, int] = {}
-        for token, index in sorted(self._tokenizer.get_vocab().items(), key=lambda item: item[1]):
-            word = token.removeprefix("▁")
-            if word != token and word.isalpha() and word == word.lower():
-                ids[word] = index
-        return list(ids), self._model.get_input_embeddings().weight[list(ids.values())].float().cpu()
+    def token_vectors(self, words: Sequence[str]) -> Tensor:
+        """[words, width]: the sum of each word's input embeddings. It says less than its vector, but takes no time.
+
+        Args:
+            words: In a language that the model knows.
+        """
+        rows = self._tokenizer(list(words), add_special_tokens=False).input_ids
+        ids = torch.tensor(list(chain.from_iterable(rows)))
+        starts = torch.tensor([0, *accumulate(map(len, rows[:-1]))])
+        return embedding_bag(ids, self._model.get_input_embeddings().weight.float().cpu(), starts, mode="sum")
 
     def release(self) -> None:
         """Free the weights' memory. They load again if they are needed."""
