@@ -44,6 +44,7 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
         src_lang, tgt_lang: With either set, encoding also returns `src_lang_ids` and `tgt_lang_ids`.
         piece_counts: For each language, how often its corpus has each piece. Format 1 has none.
         starts_with_capitals: For each language, whether decoding gives a sentence a capital.
+        synonyms: By language, the known word that each of some unknown ones is read as in a source.
         kwargs: As for `TokenizersBackend`.
     """
 
@@ -57,16 +58,18 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
         tgt_lang: str | None = None,
         piece_counts: list[dict[str, int]] | None = None,
         starts_with_capitals: list[bool] | None = None,
+        synonyms: dict[str, dict[str, str]] | None = None,
         **kwargs: Any,
     ) -> None:
         # A keyword that the base class has seen is saved, with the value that its attribute then has.
-        saved = dict.fromkeys(["languages", "src_lang", "tgt_lang", "piece_counts", "starts_with_capitals"])
+        saved = dict.fromkeys(["languages", "src_lang", "tgt_lang", "piece_counts", "starts_with_capitals", "synonyms"])
         super().__init__(**saved, **kwargs)
         self.languages = list(languages)
         self.src_lang = src_lang
         self.tgt_lang = tgt_lang
         self.piece_counts = piece_counts
         self.starts_with_capitals = starts_with_capitals
+        self.synonyms = synonyms
         self.slots = _SLOTS if piece_counts else _DIGITS_AS_SLOTS
         self._is_reading_targets = False
         self._readings: Readings | None = None
@@ -102,12 +105,18 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
         return tokenizer
 
     @classmethod
-    def train(cls, corpora: Sequence[Sequence[str] | ReadCorpus], vocab_size: int = 10_000) -> "VPUMMTTokenizer":
+    def train(
+        cls,
+        corpora: Sequence[Sequence[str] | ReadCorpus],
+        vocab_size: int = 10_000,
+        synonyms: dict[str, dict[str, str]] | None = None,
+    ) -> "VPUMMTTokenizer":
         """Learn one vocabulary, and each language's way of writing.
 
         Args:
             corpora: Each language's sentences, in the order of the model's languages.
             vocab_size: The most tokens. The alphabet is kept whole, even past it.
+            synonyms: As for the constructor.
         """
         read = [corpus if isinstance(corpus, ReadCorpus) else ReadCorpus(corpus) for corpus in corpora]
         counts = [count_pieces(corpus) for corpus in read]
@@ -129,6 +138,7 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
             languages=[corpus.language for corpus in read if corpus.language],
             piece_counts=[{piece: count for piece, count in own.items() if piece in scores} for own in counts],
             starts_with_capitals=[corpus.starts_with_capitals for corpus in read],
+            synonyms=synonyms,
             tokenizer_object=backend,
             split_special_tokens=True,
             **SPECIAL_TOKENS,
@@ -140,7 +150,7 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
         if self._readings is None or self._readings.languages != self.languages:
             scores = dict(json.loads(self.backend_tokenizer.model.__getstate__())["vocab"])
             added = {word: index for word, index in self.get_added_vocab().items() if index >= len(scores)}
-            self._readings = Readings(self.languages, scores, self.piece_counts, added)
+            self._readings = Readings(self.languages, scores, self.piece_counts, added, self.synonyms)
         return self._readings
 
     @property
@@ -227,7 +237,7 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
             return to_notation(reading.read(text, spell_name=str), self.slots, contents=False)
         source = readings.all[direction[0]] if direction else readings.choose(text)
         target = readings.all[direction[1]] if direction else readings.other_than(source)
-        return to_notation(source.read(text, glossaries.get(source), target.alphabet.transliterate), self.slots)
+        return to_notation(source.read_source(text, glossaries.get(source), target.alphabet.transliterate), self.slots)
 
     def _add_tokens(self, *args: Any, **kwargs: Any) -> int:
         self._readings = None

@@ -132,9 +132,7 @@ def fit(runs: list[Judged]) -> dict[str, float]:
 
 
 def print_runs(runs: Mapping[Setting, list[Judged]], weights: Mapping[str, float]) -> None:
-    print(
-        f"| Corpora | Captions | Pictured | Right at {SURE} or more | Surest wrong | Halves agree | Top right |"
-    )
+    print(f"| Corpora | Captions | Pictured | Right at {SURE} or more | Surest wrong | Halves agree | Top right |")
     print("|---" * 7 + "|")
     for setting, directions in runs.items():
         columns = zip(*(cells(run, weights) for run in directions), strict=True)

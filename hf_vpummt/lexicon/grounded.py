@@ -65,7 +65,7 @@ class PicturedStems:
             priors: [words]: how much each is expected. Words compete for a picture.
         """
         scores = self._pictures @ words.T
-        lifts = (scores / scores.std().clamp(min=1e-6)).softmax(0)
+        lifts = (scores / scores.square().mean().sqrt().clamp(min=1e-6)).softmax(0)
         lifts /= (lifts @ normalize(priors, p=1, dim=0))[:, None]
         tags = lifts.mul_(1 - UNSHOWN).add_(UNSHOWN).log_()
         return self._summed(tags - tags.mean(0)) / (self.counts[:, None] + FEW_PICTURES)

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from ..data.grounding import Grounding
+from ..errors import InputError
 from ..text.analysis import Analysis
 from ..text.stems import Morphs
 from .grounded import PicturedStems
@@ -48,9 +49,12 @@ def listed_words(grounding: Grounding) -> ListedWords:
     Args:
         grounding: A run's.
     """
+    code = grounding.language
+    if not (words := common_words(code)):
+        raise InputError(f"there is no list of common words in {code}; give captions too, as --mono {code}=FILE")
     names = grounding.names[:: 1 + len(grounding.names) // MOST_PICTURES]
     pictures = whitened(grounding.picture_vectors(names))
-    return ListedWords(picturable_words(common_words(grounding.language), pictures, grounding.tower))
+    return ListedWords(picturable_words(words, pictures, grounding.tower))
 
 
 def listed_scores(analysis: Analysis, names: Sequence[str | None], grounding: Grounding) -> Tensor:

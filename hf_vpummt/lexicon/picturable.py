@@ -4,7 +4,6 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ..errors import InputError
 from ..text.languages import parse_language
 from ..vision.text_tower import TextTower
 from .meanings import regression, whitened
@@ -20,16 +19,16 @@ RIDGE = 3.0
 
 
 def common_words(language: str) -> list[str]:
-    """A language's commonest words in general text, the commonest first.
+    """A language's commonest words in general text, the commonest first. Only some forty languages have any.
 
     Args:
         language: Its code.
     """
-    import wordfreq  # Only a lexicon from one language's captions needs it.
+    import wordfreq  # Only grounded runs need it.
 
     code = parse_language(language)[0]
     if code not in wordfreq.available_languages():  # It would fall back on a related language.
-        raise InputError(f"there is no list of common words in {language}; give captions, as --mono {language}=FILE")
+        return []
     return [word for word in wordfreq.top_n_list(code, CONSIDERED_WORDS) if word.isalpha()]
 
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 import regex
 
 from .alphabet import Alphabet
+from .analysis import plain
 from .casing import capitalise, lower_case
 from .cleaning import clean_text
 from .items import Case, Sentence, Word
@@ -31,6 +32,7 @@ class Reading:
         language: The corpus's language.
         characters: All that the model can read. By default, anything.
         capital_first: Whether the vocabulary has capitals at the start of sentences, as that of format 1 does.
+        synonyms: For words that the model has not learned, in small letters, one that it has.
     """
 
     def __init__(
@@ -39,9 +41,11 @@ class Reading:
         language: str | None = None,
         characters: Iterable[str] | None = None,
         capital_first: bool = False,
+        synonyms: Mapping[str, str] | None = None,
     ) -> None:
         self.counts = counts
         self.language = language
+        self.synonyms = synonyms or {}
         self.alphabet = Alphabet(counts, language)
         self.vocabulary = Vocabulary(self.alphabet, characters, capital_first)
         self._read_chunk = lru_cache(CACHED_CHUNKS)(self._words_of)
@@ -95,6 +99,20 @@ class Reading:
             carry_names(sentence, places, spell_name)
         if self.vocabulary.capital_first and opens and items[places[0]] is words[0]:
             items[places[0]] = self.vocabulary.with_capital(words[0])
+        return sentence
+
+    def read_source(
+        self, text: str, find_terms: Callable[[str], list[Part]] | None, spell_name: Callable[[str], str]
+    ) -> Sentence:
+        """Read a sentence that is to be translated. A word that is read as its synonym still counts as unknown.
+
+        Args:
+            text, find_terms, spell_name: As for `read`.
+        """
+        sentence = self.read(text, find_terms, spell_name)
+        for place, item in enumerate(sentence.items):
+            if isinstance(item, Word) and not item.is_known and (synonym := self.synonyms.get(plain(item.text))):
+                sentence.items[place] = self.vocabulary.word(item.typed, f" {synonym}")._replace(is_known=False)
         return sentence
 
     def stems(self, text: str) -> list[str]:

@@ -17,6 +17,7 @@ class Readings:
         scores: Each piece's log-probability over all languages, in the order of the ids. Reserved ones have zero.
         piece_counts: For each language, how often its corpus has each piece. Format 1 has only the scores.
         added: The id of each word that a user has added. Every language knows those.
+        synonyms: By language, the known word that each of some unknown ones is read as.
     """
 
     def __init__(
@@ -25,6 +26,7 @@ class Readings:
         scores: Mapping[str, float],
         piece_counts: Sequence[Mapping[str, int]] | None,
         added: Mapping[str, int] | None = None,
+        synonyms: Mapping[str, Mapping[str, str]] | None = None,
     ) -> None:
         self.languages = list(languages)
         self.ids = {piece: index for index, piece in enumerate(scores)}
@@ -38,7 +40,7 @@ class Readings:
             counts = [{**dict.fromkeys(words, LEARNED_COUNT), **own} for own in counts]
         codes: Sequence[str | None] = languages if len(languages) == len(counts) else [None] * len(counts)
         self.all = [
-            Reading(own, code, characters, capital_first=not piece_counts)
+            Reading(own, code, characters, capital_first=not piece_counts, synonyms=(synonyms or {}).get(str(code)))
             for own, code in zip(counts, codes, strict=True)
         ]
 

@@ -116,7 +116,7 @@ class Segmenter:
         return text
 
     def _read(self, text: str) -> Sentence:
-        return self.source.read(text, self.glossary, self.target.alphabet.transliterate)
+        return self.source.read_source(text, self.glossary, self.target.alphabet.transliterate)
 
     def _segment(self, text: str, picture: Any) -> Segment:
         """Text that the model could only make something up for is passed through."""

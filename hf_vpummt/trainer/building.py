@@ -140,7 +140,7 @@ def _build(
 
 def _learn_tokenizer(corpora: RunCorpora, vocab_size: int) -> VPUMMTTokenizer:
     logger.info("Learning the tokenizer")
-    return VPUMMTTokenizer.train(corpora.analyses(), vocab_size)
+    return VPUMMTTokenizer.train(corpora.analyses(), vocab_size, corpora.synonyms)
 
 
 def _processor(tokenizer: VPUMMTTokenizer, config: VPUMMTConfig) -> VPUMMTProcessor:

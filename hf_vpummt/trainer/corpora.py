@@ -11,6 +11,7 @@ from ..data.corpora import Captions, Corpora
 from ..data.readers.encodings import Encoding
 from ..data.reading import CorpusReader, Parallel
 from ..errors import InputError
+from ..lexicon.synonyms import find_synonyms
 from ..objectives.training_data import TrainingData
 from ..text.corpus_reading import ReadCorpus
 from ..tokenization_vpummt import VPUMMTTokenizer
@@ -35,6 +36,7 @@ class RunCorpora:
 
     Attributes:
         parts: The distinct corpora. The first is `main`, which has the held-out captions and the validation pairs.
+        synonyms: For a new tokenizer, once the pictures are attached. Only a grounded language has any.
     """
 
     def __init__(
@@ -50,6 +52,8 @@ class RunCorpora:
         self._given = given
         self._encoding = encoding
         self._has_pictures_attached = False
+        self._is_new_model = languages is None
+        self.synonyms: dict[str, dict[str, str]] | None = None
         self._sources = [given] if given.mono or given.comparable or given.parallel else []
         for stage in reversed(recipe.stages):
             if stage.corpora and stage.corpora not in self._sources:
@@ -109,7 +113,18 @@ class RunCorpora:
                 specs = specs or corpora.store.specs
                 check_specs(specs, corpora.store.specs, corpora.store.path)
         self.main.hold_out()
+        self._embed_words()
         self._has_pictures_attached = True
+
+    def _embed_words(self) -> None:
+        """Like the pictures' features, this is done by one process, and before the run's clock starts."""
+        for corpora in self.parts:
+            if grounding := corpora.grounding:
+                side = self.languages.index(grounding.language)
+                grounding.word_vectors(corpora.analyses[side].headwords)
+                if corpora is self.main and self._is_new_model:
+                    self.synonyms = {grounding.language: find_synonyms(self.analyses()[side], grounding)}
+                grounding.tower.release()
 
     @property
     def feature_specs(self) -> list[FeatureSpec]:
