@@ -95,7 +95,7 @@ def measure(*arguments: object, checkout: Path | None = None, output: str | Path
         output: The file for its standard output.
     """
     started = time.perf_counter()
-    with tempfile.TemporaryFile("w+") as errors, open(output, "w") as printed:
+    with tempfile.TemporaryFile("w+") as errors, Path(output).open("w") as printed:
         child = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=printed, stderr=errors, cwd=checkout)
         _, status, usage = os.wait4(child.pid, 0)
         if status:

@@ -4,7 +4,8 @@ git worktree add ../earlier 3c977fc
 python benchmarks/quality.py ../earlier data/multi30k --features features
 
 The earlier commit trains to its end. A checkpoint in mid-run has not had its learning rate lowered, so this one gets
-whole runs of growing length instead, until the mean BLEU of both directions is as high. Both translate without pictures.
+whole runs of growing length instead, until the mean BLEU of both directions is as high. Neither is shown val's
+pictures.
 """
 
 import argparse
