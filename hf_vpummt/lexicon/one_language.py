@@ -72,4 +72,7 @@ def listed_scores(analysis: Analysis, names: Sequence[str | None], grounding: Gr
     similarity += 0.05 * stems.tag_similarity(words, listed.counts)
     similarity += 0.9 * stems.imagined_similarity(words)
     similarity += 0.2 * loanword_similarity(analysis, listed)
-    return without_hubs(similarity)
+
+    # The commoner a stem, the likelier that its translation is a common word.
+    rarity = (torch.arange(len(listed)) + 100).log()
+    return without_hubs(similarity) - 0.012 * (analysis.counts.log() - 1).outer(rarity - rarity.mean())
