@@ -23,20 +23,23 @@ MOST_CAPTIONS = 15_000  # The weights were fitted on no more.
 # Where the fit is no guide, probabilities are kept down.
 CAUTION = 35  # They are scaled by captions / (captions + this): a small corpus has few sure entries to fit on.
 SUREST_BY_VOTES = (0.6, 0.85, 0.99)  # for an entry that none, one or both of the halves found, where they could
+SUREST_UNSTABLE = 0.85  # A matching that has gone wrong as a whole is sure of some of its mistakes.
+LEAST_AGREEMENT = 0.35  # of the halves with the whole, for a lexicon to count as stable
 SUREST_SHARED_FUNCTION_WORD = 0.5  # Word alignments link any two that most captions have, such as "is" and an article.
 
 WEIGHTS = {
-    "constant": -3.82,
-    "score": 5.68,
-    "margin": 0.87,
-    "reverse margin": 1.02,
-    "count": 0.26,
-    "translation's count": 0.36,
-    "support of the halves": 1.25,
-    "size": -0.24,
-    "stability": 0.71,
-    "score by size": 0.63,
-    "score by stability": 1.44,
+    "constant": -0.87,
+    "score": 9.24,
+    "margin": -0.15,
+    "reverse margin": 0.03,
+    "count": 0.11,
+    "translation's rank": -0.1,
+    "in the halves": -0.36,
+    "support of the halves": 1.64,
+    "size": 0.4,
+    "stability": 0.73,
+    "score by size": 0.44,
+    "score by stability": 1.54,
 }
 ONE_LANGUAGE_WEIGHTS = WEIGHTS
 
@@ -142,14 +145,14 @@ class CalibratedLexicon:
 
         score = whole.scores[words, stems]
         size = math.log(min(self.captions, MOST_CAPTIONS) / MOST_CAPTIONS)
-        stability = math.log(0.03 + sum(agreement(whole, half) for half in self.halves) / len(self.halves))
+        shared = sum(agreement(whole, half) for half in self.halves) / len(self.halves)
+        stability = math.log(0.03 + shared)
         features = {
             "constant": torch.ones_like(score),
             "score": score,
             "margin": _margins(whole.scores, words, stems),
             "reverse margin": _margins(whole.scores.T, stems, words),
             "count": whole.first.counts[words].log(),
-            "translation's count": whole.second.counts[stems].log(),
             "translation's rank": stems.log1p(),
             "in the halves": in_halves.float(),
             "support of the halves": support * in_halves,
@@ -162,6 +165,8 @@ class CalibratedLexicon:
         ceilings = torch.tensor(SUREST_BY_VOTES)[votes.where(in_halves, len(self.halves))]
         are_function_words = whole.first.rates[words].minimum(whole.second.rates[stems]) > FUNCTION_WORD_RATE
         ceilings[are_function_words & (features["reverse margin"] < 0)] = SUREST_SHARED_FUNCTION_WORD
+        if shared < LEAST_AGREEMENT:
+            ceilings.clamp_(max=SUREST_UNSTABLE)
         return Evidence(features, ceilings, self.captions)
 
 

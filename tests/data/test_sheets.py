@@ -84,6 +84,17 @@ def test_a_mark_that_may_mean_right_or_wrong_is_refused(tmp_path, answers):
         as_word_list(tmp_path / "a.csv", ["en", "de"])
 
 
+@pytest.mark.parametrize("read", [as_parallel, as_word_list])
+def test_a_changed_heading_lets_no_guess_through(write, read):
+    rows = "dog,Hund,0.9,yes,Hund", "cow,Maus,0.9,,Maus"
+    for heading in "Confirm or correct", "confirm or correct （de）":
+        assert read(write("a.csv", [f"en,de,probability,{heading},suggested", *rows]), ["en", "de"]) == [
+            ("dog", "Hund")
+        ]
+    with pytest.raises(InputError, match="no column headed `confirm or correct`"):
+        read(write("a.csv", ["en,de,probability,richtig?,suggested", *rows]), ["en", "de"])
+
+
 def test_crosses_alone_are_ticks(tmp_path):
     write_sheet(tmp_path / "a.csv", REVIEW, [["dog", "Hund", 0.9, "X", "Hund"], ["cow", "Kuh", 0.9, "", "Kuh"]])
     assert as_word_list(tmp_path / "a.csv", ["en", "de"]) == [("dog", "Hund")]

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,16 +10,16 @@ from dataclasses import replace
 from ...errors import InputError
 from ...text.cleaning import clean_text
 from .cells import as_text
-from .columns import language_column
+from .columns import language_column, table_languages
 from .tables import Table, heading_key
 
 logger = logging.getLogger(__name__)
 
 SUGGESTED = "suggested"  # heads a copy of each guess, which shows whether the guess itself was typed over
 
-_REVIEW_HEADING = re.compile(r"confirm_or_correct_\((.+)\)")
+_REVIEW_HEADING = re.compile(r"confirm_or_correct[\W_]*(\w*?)[\W_]*")
 _YES = {"yes", "y", "ok", "okay", "true", "right", "correct", "confirm", "confirmed", "1", "+", *"✓✔☑✅√👍"}
-_NO = {"no", "n", "false", "wrong", "0", "?", "؟", "？", *"-–—✗✘×❌"}
+_NO = {"no", "n", "false", "wrong", "0", "?", "؟", *"-–—✗✘×❌"}
 _CROSS = "x"  # Some tick with it, and others strike out.
 _MOST_REPEATS = 3  # A correction that most rows share, and more than these, is a speaker's own word for yes or no.
 
@@ -49,8 +50,9 @@ def reviewed(table: Table) -> Table:
     """
     heading = next(filter(is_review_heading, table.header), None)
     if heading is None:
+        _check_unreviewed(table)
         return table
-    language = _REVIEW_HEADING.sub(r"\1", heading_key(heading))
+    language = _REVIEW_HEADING.sub(r"\1", heading_key(heading)) or table_languages(table)[1]
     column = language_column(table, language)
     guesses = _texts(table, table.header[column])
     answers = _texts(table, heading)
@@ -61,6 +63,18 @@ def reviewed(table: Table) -> Table:
     logger.info(f"{table.source}: {kept:,} of {sum(map(any, table.rows)):,} rows are confirmed or corrected, and count")
     rows = [[*row[:column], text, *row[column + 1 :]] for row, text in zip(table.rows, translations, strict=True)]
     return replace(table, rows=rows)
+
+
+def _check_unreviewed(table: Table) -> None:
+    """A dictionary whose column of answers was renamed or removed must not pass for a list of known translations."""
+    keys = set(map(heading_key, table.header))
+    if {"probability", SUGGESTED} <= keys:
+        raise InputError(
+            f"{table.place()}: holds the program's guesses, but no column headed `confirm or correct`; "
+            f"head the answers so, or remove the `{SUGGESTED}` column if every row is right"
+        )
+    if {"probability", "count"} <= keys:
+        logger.warning(f"{table.source}: has no `confirm or correct` column, so every row counts as right.")
 
 
 def _translation(guess: str, answer: str, original: str) -> str:
@@ -91,8 +105,8 @@ def _check_marks(table: Table, answers: Sequence[str]) -> None:
 
 
 def _as_mark(answer: str) -> str:
-    """Without case, a closing stop or an emoji's variation selector."""
-    return answer.casefold().rstrip(".!\ufe0f")
+    """Without case, full-width forms, a closing stop or an emoji's variation selector."""
+    return unicodedata.normalize("NFKC", answer).casefold().rstrip(".!\ufe0f")
 
 
 def _texts(table: Table, heading: str) -> list[str]:
