@@ -27,7 +27,8 @@ def find_synonyms(corpus: ReadCorpus, grounding: Grounding) -> dict[str, str]:
     counts: Counter[str] = Counter()
     for word, count in corpus.word_counts.items():
         counts[plain(word)] += count
-    known = [word for word in corpus.headwords if word.isalpha() and counts[word] >= WELL_KNOWN_COUNT]
+    common = [word for word in corpus.headwords if word.isalpha() and counts[word] >= WELL_KNOWN_COUNT]
+    known = list(filter(reading.knows, common))
     rare = [word for word, _ in counts.most_common() if word.isalpha()]
     unseen = [word for word in common_words(grounding.language) if word not in counts]
     unknown = [word for words in (rare, unseen) for word in islice(filterfalse(reading.knows, words), CANDIDATES)]
