@@ -1,11 +1,17 @@
 """Learn to translate without parallel text, with pictures as the bridge."""
 
 import importlib
+import os
 import sys
 from pathlib import Path
 from typing import Any
 
 __version__ = "0.1.0"
+
+# GNU OpenMP's threads spin for milliseconds while they wait for each other, which beside a busy program makes torch
+# many times slower. It reads this when torch is first imported.
+if "OMP_WAIT_POLICY" not in os.environ:
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
 
 _MODULES = {
     "InputError": "errors",

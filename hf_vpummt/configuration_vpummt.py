@@ -11,9 +11,8 @@ from .errors import InputError, NamesDamagedFiles
 from .text.token_ids import BOS, EOS, MASK, PAD
 from .vision.features import FeatureSpec
 
-FORMAT_VERSION = (
-    2  # Format 1 has no `fusion`, slots or thresholds, and its features name no revision of their backbone.
-)
+# Format 1 has no `fusion`, word detectors, slots or thresholds, and its features name no revision of their backbone.
+FORMAT_VERSION = 2
 AUTO_CLASSES = {
     "AutoConfig": "VPUMMTConfig",
     "AutoModel": "VPUMMTForConditionalGeneration",
@@ -36,6 +35,8 @@ class VPUMMTConfig(FromInstalledPackage, NamesDamagedFiles, PreTrainedConfig):
         use_alignment: Add the alignment loss (Eq 5-7), times `alignment_weight`, on rows that have a picture.
         alignment_temperature: Divides the cosines of Eq 5.
         alignment_mse_weight: Lambda 1 of Eq 7.
+        use_word_detectors: Add to the logits what the picture says for or against each word.
+        fills_masks: Guess the word for each mask in a source before translating it. Training sets this.
         baseline: Recurrent layers in place of the Transformer's: "text", "img_d" or "dad". Of the sizes, these
             use only `d_model`.
         use_source_offsets: The encoder adds an offset to each token's embedding, so that a word can be read anew
@@ -77,6 +78,8 @@ class VPUMMTConfig(FromInstalledPackage, NamesDamagedFiles, PreTrainedConfig):
     alignment_weight: float | int = 1.0
     alignment_temperature: float | int = 0.1
     alignment_mse_weight: float | int = 1.0
+    use_word_detectors: bool = False
+    fills_masks: bool = False
     baseline: Literal["text", "img_d", "dad"] | None = None
 
     bos_token_id: int = BOS
@@ -111,6 +114,16 @@ class VPUMMTConfig(FromInstalledPackage, NamesDamagedFiles, PreTrainedConfig):
     @property
     def uses_pictures(self) -> bool:
         """Whether a picture can change the output."""
+        return self.embeds_pictures or self.detects_words
+
+    @property
+    def detects_words(self) -> bool:
+        """Whether the model has word detectors."""
+        return bool(self.picture_features) and self.use_word_detectors
+
+    @property
+    def embeds_pictures(self) -> bool:
+        """Whether a picture enters the layers, so that training needs it."""
         has_a_way_in = self.baseline != "text" if self.baseline else self.use_concatenation or self.use_gate
         return bool(self.picture_features) and has_a_way_in
 

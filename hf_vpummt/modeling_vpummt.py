@@ -93,6 +93,8 @@ class VPUMMTPreTrainedModel(ModelFromInstalledPackage, VPUMMTModule, LanguageDet
             value: The new table. Every language may write the tokens that it adds.
         """
         self.encoder.embeddings.replace_tokens(value)
+        if self.encoder.word_detectors is not None:
+            self.encoder.word_detectors.resize(len(value.weight))
 
     def get_encoder(self, modality: str | None = None) -> nn.Module:
         """The encoder.
@@ -227,15 +229,21 @@ class VPUMMTForConditionalGeneration(VPUMMTPreTrainedModel, VPUMMTGenerationMixi
         hidden = decoded.last_hidden_state
         loss = row_losses = alignment = None
         if labels is not None:
-            row_losses = token_losses(embeddings, hidden, labels, tgt_lang_ids, label_smoothing, token_chances).sum(1)
+            softmax = label_smoothing, token_chances, encoded.word_bias
+            row_losses = token_losses(embeddings, hidden, labels, tgt_lang_ids, *softmax).sum(1)
             total = (row_losses if row_weights is None else row_weights * row_losses).sum()
             count = _count_labels(labels) if num_items_in_batch is None else num_items_in_batch
             alignment = _mean_alignment(encoded)
             loss = total / count + self.config.alignment_weight * alignment
-        output_layer = embeddings.finite_logits if finite_logits else embeddings.logits
+        logits = None
+        if output_logits:
+            output_layer = embeddings.finite_logits if finite_logits else embeddings.logits
+            logits = output_layer(hidden, tgt_lang_ids)
+            if encoded.word_bias is not None:
+                logits = logits + encoded.word_bias[:, None].to(logits.dtype)
         return VPUMMTSeq2SeqOutput(
             loss=loss,
-            logits=output_layer(hidden, tgt_lang_ids) if output_logits else None,
+            logits=logits,
             cache=cache,
             decoder_hidden_states=decoded.hidden_states,
             decoder_attentions=decoded.attentions,
@@ -352,7 +360,7 @@ class VPUMMTForPreTraining(VPUMMTPreTrainedModel):
     def __init__(self, config: VPUMMTConfig) -> None:
         super().__init__(config)
         self.encoder = VPUMMTEncoder(config)
-        specs = config.feature_specs if config.uses_pictures and config.use_concatenation else []
+        specs = config.feature_specs if config.embeds_pictures and config.use_concatenation else []
         self.region_heads = nn.ModuleList(nn.Linear(config.d_model, spec.num_labels or spec.dim) for spec in specs)
         self.post_init()
 
@@ -380,9 +388,8 @@ class VPUMMTForPreTraining(VPUMMTPreTrainedModel):
                 Kinds of feature that have no classes regress these.
         """
         pictures = pixel_features, pixel_boxes, pixel_mask
-        encoded = self.encoder(
-            input_ids, attention_mask, *pictures, src_lang_ids, inputs_embeds, output_alignment_loss=True
-        )
+        options = {"output_alignment_loss": True, "fill_masks": False}
+        encoded = self.encoder(input_ids, attention_mask, *pictures, src_lang_ids, inputs_embeds, **options)
         length = _or_default(input_ids, inputs_embeds).shape[1]
         words, regions = encoded.last_hidden_state.tensor_split([length], dim=1)
         embeddings = self.encoder.embeddings

@@ -1,6 +1,7 @@
 import os
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # Tiny models gain nothing from threads, and test workers share cores.
+os.environ.setdefault("GOMP_SPINCOUNT", "1000")  # as the package does, but before torch is imported
 os.environ["HF_HUB_OFFLINE"] = "1"
 
 import pytest

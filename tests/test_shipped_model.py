@@ -41,12 +41,10 @@ def test_it_reads_a_picture(translator):
     assert "ئىت" in next(translator.translate("Two dogs are running on the beach.", images=[picture])).text
 
 
-def test_bfloat16_gives_the_same_translation_confidence_and_gates(translator):
+def test_bfloat16_gives_the_same_translation_and_confidence(translator):
     halved, text = Translator.from_pretrained(SHIPPED, "cpu", "bfloat16"), "Two children are playing in the snow."
     (expected,), (found,) = (each.translate(text, confidence=True) for each in (translator, halved))
     assert found[:2] == (expected.text, pytest.approx(expected.confidence, abs=0.03))
-    picture = plain_rows(torch.ones(10, 384), torch.zeros(10, 4))
-    assert halved.look(text, "en", picture).gate == pytest.approx(translator.look(text, "en", picture).gate, abs=0.02)
 
 
 @pytest.mark.parametrize("folder", sorted(CARDS.iterdir()), ids=lambda folder: folder.name)

@@ -9,6 +9,7 @@ from ..configuration_vpummt import VPUMMTConfig
 from .attention import BY_DEVICE
 from .embeddings import VPUMMTEmbeddings
 from .fusion import Fusion
+from .word_detectors import WordDetectors
 
 
 class VPUMMTModule(PreTrainedModel):
@@ -36,6 +37,9 @@ class VPUMMTModule(PreTrainedModel):
         if isinstance(module, VPUMMTEmbeddings):
             init.zeros_(module.output_bias)
             init.ones_(module.vocabularies)
+        elif isinstance(module, WordDetectors):
+            for buffer in module.buffers():
+                init.zeros_(buffer)
         elif isinstance(module, nn.Embedding):
             init.normal_(module.weight, std=0.7 * self.config.d_model**-0.5)
         elif isinstance(module, Fusion):

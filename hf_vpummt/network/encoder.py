@@ -19,13 +19,16 @@ from .dropout import LayerDraws
 from .embeddings import VPUMMTEmbeddings
 from .fusion import Fusion, alignment_loss, attend_to_picture, build_fusion
 from .layers import EncoderLayer, in_compute_dtype
-from .packing import ChosenRows, Packing
-from .pictures import PictureEmbedding
+from .packing import ChosenRows, Packing, is_tracing
+from .pictures import PictureEmbedding, check_shapes
+from .word_detectors import WordDetectors, evidence_gate
+
+FILLING_EVIDENCE = 2.0  # in nats. With more, the scene's plainest thing would fill a mask of any kind.
 
 
 @dataclass
 class VPUMMTEncoderOutput(ModelOutput):
-    """Positions are the words and then, under Eq 1, the regions. The last three are zero where there is no picture."""
+    """Positions are the words and then, under Eq 1, the regions. What is of a picture is zero without one."""
 
     last_hidden_state: Tensor | None = None  # [batch, positions, dim]
     attention_mask: Tensor | None = None  # [batch, positions]
@@ -36,6 +39,8 @@ class VPUMMTEncoderOutput(ModelOutput):
     gate: Tensor | None = None  # [batch, positions], the mean over channels
     picture_attention: Tensor | None = None  # [batch, positions, regions]
     alignment_loss: Tensor | None = None  # [batch]
+    word_bias: Tensor | None = None  # [batch, vocabulary]: what the word detectors add to the logits
+    filled_ids: Tensor | None = None  # [batch, length]: the source with a word for each mask
 
 
 class Regions(NamedTuple):
@@ -58,7 +63,8 @@ class Encoder(VPUMMTModule):
     def __init__(self, config: VPUMMTConfig) -> None:
         super().__init__(config)
         self.embeddings = VPUMMTEmbeddings(config)
-        self.pictures = PictureEmbedding(config) if config.uses_pictures else None
+        self.pictures = PictureEmbedding(config) if config.embeds_pictures else None
+        self.word_detectors = WordDetectors(config) if config.detects_words else None
 
     def get_input_embeddings(self) -> nn.Embedding:
         return self.embeddings.tokens
@@ -76,11 +82,13 @@ class Encoder(VPUMMTModule):
         output_attentions: bool | None = None,
         output_hidden_states: bool | None = None,
         output_alignment_loss: bool = False,
+        fill_masks: bool = True,
     ) -> VPUMMTEncoderOutput:
         """Read sentences and their pictures. The other arguments are those of the model's `forward`.
 
         Args:
             output_alignment_loss: Compute Eq 5-7 too, if the config uses it.
+            fill_masks: False reads a mask as it is, even if the model has learned to fill it.
         """
         if input_ids is not None and inputs_embeds is None:
             words = self.embeddings.as_source(input_ids)
@@ -95,13 +103,25 @@ class Encoder(VPUMMTModule):
         if input_ids is not None:
             mask = mask & ~is_content(input_ids)  # A span's slot stands for it.
         if src_lang_ids is None:
-            ids = self.embeddings.nearest_tokens(words) if input_ids is None else input_ids
-            src_lang_ids = language_shares(self.embeddings, ids, mask).argmax(1)
+            src_lang_ids = language_shares(self.embeddings, self._ids(input_ids, words), mask).argmax(1)
 
-        hidden = self.embeddings(words, src_lang_ids, self.embeddings.find_positions(words.shape[1], mask))
-        regions = self._embed_pictures(pixel_features, pixel_boxes, pixel_mask, batch=words.shape[0])
-        fields = self._encode(
-            hidden,
+        if pixel_features is not None and self.config.uses_pictures:
+            check_shapes(self.config.feature_specs, pixel_features, pixel_boxes, batch=words.shape[0])
+            pixel_mask = present_regions(pixel_features) if pixel_mask is None else pixel_mask.bool()
+        regions = self._embed_pictures(pixel_features, pixel_boxes, pixel_mask)
+        fields: dict[str, Any] = {}
+        evidence = None
+        # The detectors have seen the training pictures, so a model that learned beside them would trust them too far.
+        if self.word_detectors is not None and pixel_features is not None and not self.training:
+            evidence = self.word_detectors(pixel_features, pixel_mask)
+            gate = evidence_gate(evidence, self._ids(input_ids, words).where(mask, self.config.pad_token_id))
+            fields["word_bias"] = gate[:, None] * evidence
+        if fill_masks and self.config.fills_masks and input_ids is not None and not (self.training or is_tracing()):
+            fields["filled_ids"] = self._fill_masks(input_ids, mask, src_lang_ids, evidence)
+            words = self.embeddings.as_source(fields["filled_ids"])
+
+        fields |= self._encode(
+            self.embeddings(words, src_lang_ids, self.embeddings.find_positions(words.shape[1], mask)),
             mask,
             regions,
             output_attentions=output_attentions or self.config.output_attentions,
@@ -110,13 +130,24 @@ class Encoder(VPUMMTModule):
         )
         return VPUMMTEncoderOutput(**fields, src_lang_ids=src_lang_ids, lengths=mask.sum(1))
 
-    def _embed_pictures(
-        self, features: Tensor | None, boxes: Tensor | None, mask: Tensor | None, batch: int
-    ) -> Regions | None:
-        if self.pictures is None or features is None:
+    def _fill_masks(self, input_ids: Tensor, mask: Tensor, lang_ids: Tensor, evidence: Tensor | None) -> Tensor:
+        """Each mask becomes the word that its sentence and its picture together make likeliest."""
+        is_mask = (input_ids == self.config.mask_token_id) & mask
+        rows = is_mask.nonzero()[:, 0]
+        if not len(rows):
+            return input_ids
+        states = self(input_ids, mask, src_lang_ids=lang_ids, fill_masks=False, return_dict=True).last_hidden_state
+        logits = self.embeddings.logits(states[is_mask][:, None], lang_ids[rows])[:, 0].float()
+        if evidence is not None:
+            logits += FILLING_EVIDENCE * evidence[rows].tanh()
+        return input_ids.masked_scatter(is_mask, logits.argmax(1))
+
+    def _ids(self, input_ids: Tensor | None, words: Tensor) -> Tensor:
+        return self.embeddings.nearest_tokens(words) if input_ids is None else input_ids
+
+    def _embed_pictures(self, features: Tensor | None, boxes: Tensor | None, mask: Tensor | None) -> Regions | None:
+        if self.pictures is None or features is None or mask is None:
             return None
-        self.pictures.check_shapes(features, boxes, batch)
-        mask = present_regions(features) if mask is None else mask.bool()
         rows = ChosenRows(mask.any(1))
         if rows.are_none:
             return None
@@ -140,7 +171,7 @@ class VPUMMTEncoder(Encoder):
         super().__init__(config)
         self.layers = nn.ModuleList(EncoderLayer(config, index) for index in range(config.encoder_layers))
         self.norm = nn.LayerNorm(config.d_model)
-        self.gate = build_fusion(config) if config.uses_pictures and config.use_gate else None
+        self.gate = build_fusion(config) if config.embeds_pictures and config.use_gate else None
 
     def _encode(self, hidden: Tensor, mask: Tensor, regions: Regions | None, **wanted: Any) -> dict[str, Tensor]:
         if regions is not None and self.config.use_concatenation:  # Eq 1

@@ -29,24 +29,6 @@ class PictureEmbedding(nn.Module):
         self.box_projection = nn.Linear(4, config.d_model, bias=False)
         self.norm = nn.LayerNorm(config.d_model)
 
-    def check_shapes(self, features: Tensor, boxes: Tensor | None, batch: int) -> None:
-        """Refuse inputs that do not fit the model.
-
-        Args:
-            features: `pixel_features`.
-            boxes: `pixel_boxes`.
-            batch: The number of sentences.
-        """
-        shape = list(features.shape)
-        regions = sum(_region_counts(self.specs, shape[1] if len(shape) == 3 else self.specs[0].count))
-        width = max(spec.dim for spec in self.specs)
-        if shape[1:] != [regions, width]:
-            raise InputError(f"pixel_features has shape {shape}, but this model takes [batch, {regions}, {width}].")
-        if shape[0] != batch:
-            raise InputError(f"There are {batch} sentences but {shape[0]} pictures.")
-        if boxes is not None and list(boxes.shape) != [batch, regions, 4]:
-            raise InputError(f"pixel_boxes has shape {list(boxes.shape)}, but must be [{batch}, {regions}, 4].")
-
     def forward(self, features: Tensor, boxes: Tensor | None) -> Tensor:
         """[batch, regions, d_model].
 
@@ -55,7 +37,7 @@ class PictureEmbedding(nn.Module):
             boxes: [batch, regions, 4]. By default, those that the kinds of feature fix.
         """
         dtype = self.norm.weight.dtype
-        kinds = features.to(dtype).split(_region_counts(self.specs, features.shape[1]), dim=1)
+        kinds = features.to(dtype).split(region_counts(self.specs, features.shape[1]), dim=1)
         projected = []
         for spec, projection, rows in zip(self.specs, self.projections, kinds, strict=True):
             # Backbones differ widely in scale, so each row is brought to unit variance first.
@@ -70,6 +52,26 @@ class PictureEmbedding(nn.Module):
         return self.norm(regions)
 
 
+def check_shapes(specs: Sequence[FeatureSpec], features: Tensor, boxes: Tensor | None, batch: int) -> None:
+    """Refuse inputs that do not fit the model.
+
+    Args:
+        specs: The kinds of feature.
+        features: `pixel_features`.
+        boxes: `pixel_boxes`.
+        batch: The number of sentences.
+    """
+    shape = list(features.shape)
+    regions = sum(region_counts(specs, shape[1] if len(shape) == 3 else specs[0].count))
+    width = max(spec.dim for spec in specs)
+    if shape[1:] != [regions, width]:
+        raise InputError(f"pixel_features has shape {shape}, but this model takes [batch, {regions}, {width}].")
+    if shape[0] != batch:
+        raise InputError(f"There are {batch} sentences but {shape[0]} pictures.")
+    if boxes is not None and list(boxes.shape) != [batch, regions, 4]:
+        raise InputError(f"pixel_boxes has shape {list(boxes.shape)}, but must be [{batch}, {regions}, 4].")
+
+
 def fixed_boxes(specs: Sequence[FeatureSpec], regions: int) -> Tensor | None:
     """The boxes, [regions, 4], that every picture has in a feature store of these kinds. None if they vary.
 
@@ -81,7 +83,7 @@ def fixed_boxes(specs: Sequence[FeatureSpec], regions: int) -> Tensor | None:
         InputError: They vary, and come from a backbone, so that the model has always had them.
     """
     boxes = []
-    for spec, count in zip(specs, _region_counts(specs, regions), strict=True):
+    for spec, count in zip(specs, region_counts(specs, regions), strict=True):
         side = math.isqrt(count)
         is_imported_array = spec.kind == "region" and spec.backbone is None and not spec.num_labels
         if spec.kind == "grid" and side**2 == count:
@@ -95,6 +97,11 @@ def fixed_boxes(specs: Sequence[FeatureSpec], regions: int) -> Tensor | None:
     return torch.cat(boxes)
 
 
-def _region_counts(specs: Sequence[FeatureSpec], regions: int) -> list[int]:
-    """A single kind may bring any number of regions."""
+def region_counts(specs: Sequence[FeatureSpec], regions: int) -> list[int]:
+    """How many rows each kind has. A single kind may bring any number.
+
+    Args:
+        specs: The kinds of feature.
+        regions: The number of rows that a picture has.
+    """
     return [regions] if len(specs) == 1 else [spec.count for spec in specs]

@@ -189,7 +189,7 @@ class _RecurrentDecoding:
 
 
 def _count_regions(config: VPUMMTConfig) -> int:
-    return sum(spec.count for spec in config.feature_specs) if config.uses_pictures else 0
+    return sum(spec.count for spec in config.feature_specs) if config.embeds_pictures else 0
 
 
 def _mean(states: Tensor, mask: Tensor) -> Tensor:

@@ -4,6 +4,7 @@ from .back_translation import BackTranslation
 from .base import Objective
 from .comparable import Comparable
 from .denoising import Denoising
+from .hidden_words import HiddenWords
 from .masked import Masked
 from .parallel import Parallel
 from .word_by_word import WordByWord
@@ -16,6 +17,7 @@ OBJECTIVES: dict[str, type[Objective]] = {
     "back_translation": BackTranslation,
     "parallel": Parallel,
     "comparable": Comparable,
+    "hidden_words": HiddenWords,
 }
 
 __all__ = ["OBJECTIVES", "Objective"]

@@ -19,8 +19,7 @@ class Masked(Objective):
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
-        if self.model.config.baseline:
-            raise InputError("a recurrent baseline has no `masked` objective; leave out that stage")
+        self._check_model()
         self.network = VPUMMTForPreTraining(self.model.config)
         self.network.encoder = self.model.encoder
 
@@ -42,3 +41,7 @@ class Masked(Objective):
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.network.region_heads.load_state_dict(state["region_heads"])
+
+    def _check_model(self) -> None:
+        if self.model.config.baseline:
+            raise InputError("a recurrent baseline has no `masked` objective; leave out that stage")

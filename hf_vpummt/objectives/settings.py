@@ -33,10 +33,12 @@ class ObjectiveSettings(Settings):
     label_smoothing: Share = 0
     softmax_samples: PositiveInt | None = None
     noise: dict[str, Noise] = {}
+    target_dropout: Share = 0
     picture_dropout: Share = 0
     picture_noise: NonNegativeFloat = 0
     objectives_without_pictures: list[str] = []
     mask_rate: Share = 0.15
+    embedding_pull: Share = 0
     temperature: NonNegativeFloat = 0
     balance: bool = False
     splicing: bool = False

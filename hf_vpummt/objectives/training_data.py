@@ -52,7 +52,7 @@ class TrainingData:
     ) -> None:
         self.corpora = corpora
         self.tokenizer = tokenizer
-        self.store = corpora.store if config.uses_pictures else None
+        self.store = corpora.store if config.embeds_pictures else None
         self.sentences = [
             Sentences(tokenizer.encode_all(side.texts, code), side.images)
             for code, side in zip(corpora.languages, corpora.train, strict=True)

@@ -26,7 +26,7 @@ LEAST_WEIGHT = 0.005
 MODEL_SETTINGS = [
     *("vocab_size", "max_position_embeddings", "d_model", "activation_function", "dropout", "init_std"),
     *(f"{side}_{size}" for side in ("encoder", "decoder") for size in ("layers", "ffn_dim", "attention_heads")),
-    *("use_concatenation", "use_gate", "use_alignment", "fusion", "baseline"),
+    *("use_concatenation", "use_gate", "use_alignment", "use_word_detectors", "fusion", "baseline"),
     *("alignment_weight", "alignment_temperature", "alignment_mse_weight"),
 ]
 
@@ -116,6 +116,8 @@ class Recipe(ObjectiveSettings):
             raise ValueError(" ".join(str(error).split())) from None
         if config.d_model % config.encoder_attention_heads or config.d_model % config.decoder_attention_heads:
             raise ValueError("d_model must be a multiple of the number of attention heads")
+        if config.fusion != VPUMMTConfig.fusion and not config.use_gate:
+            raise ValueError("a fusion needs use_gate: true")
         return model
 
     def check_objectives(self, known: Collection[str]) -> None:

@@ -47,6 +47,8 @@ class Sampler:
 
     @property
     def passes(self) -> float:
-        """How often the smaller language's captions have been read, by any objective and in splices too."""
+        """How often the smaller language's captions have been targets, in splices too."""
         captions = sum(min(map(len, data.corpora.train)) for data in self.curriculum.data)
-        return self.drawn.total() / (2 * captions)
+        objectives = self.curriculum.objectives
+        keys = [f"{key}/{lang}" for key in objectives if objectives[key].translates for lang in (0, 1)]
+        return sum(self.drawn[key] for key in keys) / (2 * captions)

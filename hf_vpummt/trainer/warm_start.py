@@ -9,6 +9,7 @@ from ..modeling_vpummt import VPUMMTForConditionalGeneration
 from ..objectives.training_data import TrainingData
 from ..text.token_ids import BYTE_TOKENS, EOS, FIRST_ORDINARY
 from .curriculum import Curriculum
+from .word_detectors import fit_detectors
 
 
 def allow_tokens(model: VPUMMTForConditionalGeneration, data: Sequence[TrainingData], only: bool) -> None:
@@ -31,13 +32,15 @@ def allow_tokens(model: VPUMMTForConditionalGeneration, data: Sequence[TrainingD
 
 
 def warm_start(model: VPUMMTForConditionalGeneration, curriculum: Curriculum) -> None:
-    """Give an untrained model each token's frequency, what each objective knows, and the recipe's search.
+    """Give an untrained model each token's frequency and looks, what each objective knows, and the recipe's search.
 
     Args:
         model: It is changed in place.
         curriculum: The objectives and their corpora.
     """
     model.encoder.embeddings.output_bias.data.copy_((_token_counts(curriculum.data) + 1).log() / 2)
+    if model.encoder.word_detectors is not None:
+        fit_detectors(model.encoder.word_detectors, curriculum.data)
     for objective in curriculum.first_of_each_name():
         objective.initialise()
     search = model.generation_config

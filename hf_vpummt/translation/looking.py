@@ -23,7 +23,7 @@ def points_at_objects(config: VPUMMTConfig) -> bool:
     Args:
         config: The model's settings.
     """
-    return getattr(config, "has_detectors", False)
+    return config.detects_words
 
 
 def supplied_words(translator: Translator, text: str, src_lang: str, picture: Picture | None) -> list[SuppliedWord]:

@@ -23,6 +23,7 @@ from ..text.segments import Segment
 from ..text.sentences import join_sentences
 from .batches import Inference
 from .loading import load_for_translating
+from .picture_use import AttentionMap, attention_map
 from .segments import SegmentTranslator
 from .streaming import CHUNK_LINES, Request, in_chunks, read_requests
 
@@ -55,15 +56,6 @@ class Translation(NamedTuple):
             f"unknown: {', '.join(self.unknown)}" if self.unknown else "",
         ]
         return "; ".join(filter(None, remarks))
-
-
-class AttentionMap(NamedTuple):
-    """How a sentence's tokens use its picture."""
-
-    words: list[str]
-    gate: list[float]  # [words]
-    attention: list[list[float]]  # [words, regions]
-    boxes: list[list[float]]  # [regions, 4]
 
 
 class _Job(NamedTuple):
@@ -192,25 +184,22 @@ class Translator:
         pictures = self.processor.encode_pictures(images or [None] * len(sources))
         return Inference(self.model, source_ids, pictures, direction).log_likelihoods(target_ids)
 
-    @torch.no_grad()
-    def look(self, text: str, src_lang: str | None, image: Any) -> AttentionMap | None:
-        """Where the model looks. None without a picture or a gate.
+    def look(self, text: str, src_lang: str | None, image: Any, **generate_kwargs: Any) -> AttentionMap | None:
+        """What the picture gave to a text's translation. None without a picture, or without word detectors.
 
         Args:
-            text: A sentence.
-            src_lang: Its language's code, or None to go by its words.
-            image: Its picture.
+            text: One or more sentences.
+            src_lang: Their language's code, or None to go by their words.
+            image: Their picture.
+            generate_kwargs: Options of `model.generate`.
         """
         (picture,) = self.processor.encode_pictures([image])
-        if picture is None or self.model.encoder.gate is None:
+        if picture is None or not self.model.config.detects_words:
             return None
-        direction = self._direction(text, src_lang)
-        (ids,) = self.tokenizer.encode_all([text], self.model.config.languages[direction[0]])
-        ids = ids[: self.model.config.max_position_embeddings]
-        encoded, _ = self.model.encode(**Inference(self.model, [ids], [picture], direction).inputs(torch.tensor([0])))
-        words = self.tokenizer.convert_ids_to_tokens(ids[:-1])
-        gate, attention = (values[0, : len(words)].tolist() for values in (encoded.gate, encoded.picture_attention))
-        return AttentionMap(words, gate, attention, picture.boxes.tolist())
+        translator = self.one_way(self._direction(text, src_lang))
+        segments = [segment for line in _LINE_BREAK.split(text)[::2] for segment in translator.split(line, picture)]
+        options = {name: value for name, value in generate_kwargs.items() if value is not None}
+        return attention_map(translator, [segment for segment in segments if segment.words], picture, options)
 
     @torch.inference_mode()
     def _translate_chunk(self, chunk: Sequence[Request], job: _Job) -> list[Translation]:

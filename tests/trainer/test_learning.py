@@ -45,9 +45,9 @@ def test_the_model_records_how_it_was_chosen(trained):
     config = json.loads((trained / "config.json").read_text())
     assert "round-trip" in config["training_summary"]["criterion"]
     assert config["training_summary"]["warnings"] == []
-    assert config["use_gate"] and config["use_alignment"] and config["use_cache"]
+    assert config["use_word_detectors"] and config["fills_masks"] and config["use_cache"]
     logged = {name for row in json.loads((trained / "training_log.json").read_text()) for name in row}
-    assert {"loss/alignment", "loss/back_translation", "eval_qaa-en/copied", "eval_en-qaa/length_ratio"} <= logged
+    assert {"loss/hidden_words", "loss/back_translation", "eval_qaa-en/copied", "eval_en-qaa/length_ratio"} <= logged
 
 
 @pytest.mark.parametrize("kind", ["parallel", "comparable"])

@@ -11,7 +11,10 @@ model:
   activation_function: relu
   dropout: 0.05
   use_concatenation: false
-  alignment_weight: 0.02
+  use_gate: false
+  use_alignment: false
+  alignment_weight: 0.02 # for recipes that turn it on
+  use_word_detectors: true
 stages:
   - name: warm start
     share: 0.18
@@ -23,7 +26,7 @@ stages:
     pairs: {parallel: 1, comparable: 0.25}
   - name: refinement
     share: 0.5
-    objectives: {back_translation: 1}
+    objectives: {back_translation: 1, hidden_words: 0.25}
     pairs: {parallel: 1}
 epochs: 12
 min_steps: 1000
@@ -41,6 +44,8 @@ softmax_samples: 384
 noise:
   denoising: {shuffle: 3, drop: 0.1, blank: 0.1} # for recipes that add it
   word_by_word: {shuffle: 1.5, drop: 0.05}
+target_dropout: 0.1
+embedding_pull: 0.00625
 temperature: 0.3
 balance: true
 splicing: true
