@@ -20,7 +20,7 @@ from torch import Tensor
 
 from hf_vpummt.data.corpora import Corpora
 from hf_vpummt.data.corpus import read_parallel
-from hf_vpummt.lexicon.calibration import ONE_LANGUAGE_WEIGHTS, RIVALS, WEIGHTS, CalibratedLexicon, Evidence
+from hf_vpummt.lexicon.calibration import RIVALS, CalibratedLexicon, Evidence
 from hf_vpummt.lexicon.stability import COMPARED_STEMS, agreement, sample, subset
 
 SIZES = 60, 500, 3_500, 14_500
@@ -56,7 +56,7 @@ KINDS = {
         settings([("zh", "ug"), ("en", "de-independent")], [(500, "all"), (3_500, "none")]),
     ),
     "grounded": ([], settings([("en", "ug")], [])),
-    "one-language": (settings([("ug",)], [(500, "all")]), settings([("de",)], [])),
+    "one-language": ([], settings([("ug",), ("de",)], [])),
 }
 
 
@@ -110,9 +110,9 @@ def judged(lexicon: CalibratedLexicon, is_right: Tensor) -> Judged:
     return Judged(lexicon.evidence(stems), is_right.gather(1, stems), is_word, agreement(*lexicon.halves))
 
 
-def entries(run: Judged, weights: Mapping[str, float]) -> tuple[Tensor, Tensor]:
+def entries(run: Judged) -> tuple[Tensor, Tensor]:
     """The probability of each entry that `vpummt lexicon` prints, and whether it is right."""
-    probabilities, best = run.evidence.probabilities(weights).max(1, keepdim=True)
+    probabilities, best = run.evidence.probabilities().max(1, keepdim=True)
     is_word = run.is_word.gather(1, best)
     return probabilities[is_word], run.is_right.gather(1, best)[is_word]
 
@@ -131,24 +131,24 @@ def fit(runs: list[Judged]) -> dict[str, float]:
     return {name: round(weight, 2) for name, weight in zip(names, weights.tolist(), strict=True)}
 
 
-def print_runs(runs: Mapping[Setting, list[Judged]], weights: Mapping[str, float]) -> None:
+def print_runs(runs: Mapping[Setting, list[Judged]]) -> None:
     print(f"| Corpora | Captions | Pictured | Right at {SURE} or more | Surest wrong | Halves agree | Top right |")
     print("|---" * 7 + "|")
     for setting, directions in runs.items():
-        columns = zip(*(cells(run, weights) for run in directions), strict=True)
+        columns = zip(*(cells(run) for run in directions), strict=True)
         results = " | ".join(map(" / ".join, columns))
         print(f"| {', '.join(setting.files)} | {setting.captions:,} | {setting.pictured} | {results} |")
 
 
-def cells(run: Judged, weights: Mapping[str, float]) -> list[str]:
-    probabilities, is_right = entries(run, weights)
+def cells(run: Judged) -> list[str]:
+    probabilities, is_right = entries(run)
     sure = is_right[probabilities >= SURE]
     shares = (probabilities * ~is_right).max(), run.agreement, is_right[:COMPARED_STEMS].float().mean()
     return [f"{sure.sum()} of {len(sure)}", *(f"{share:.2f}" for share in shares)]
 
 
-def print_bins(runs: list[Judged], weights: Mapping[str, float]) -> None:
-    probabilities, is_right = map(torch.cat, zip(*(entries(run, weights) for run in runs), strict=True))
+def print_bins(runs: list[Judged]) -> None:
+    probabilities, is_right = map(torch.cat, zip(*(entries(run) for run in runs), strict=True))
     print("| Probability | Entries | Mean probability | Right |\n|---|---|---|---|")
     for low, high in pairwise(BINS):
         inside = (probabilities >= low) & (probabilities < high)
@@ -167,10 +167,9 @@ def main() -> None:
 
     judge = Judge(args)
     fitted, held_out = ({setting: judge(setting) for setting in group} for group in KINDS[args.kind])
-    weights = ONE_LANGUAGE_WEIGHTS if args.kind == "one-language" else WEIGHTS
-    print_runs(fitted | held_out, weights)
+    print_runs(fitted | held_out)
     print("\nThe runs that were not fitted on:")
-    print_bins([run for runs in held_out.values() for run in runs], weights)
+    print_bins([run for runs in held_out.values() for run in runs])
     if fitted:
         print(f"\nFitted weights: {fit([run for runs in fitted.values() for run in runs])}")
 

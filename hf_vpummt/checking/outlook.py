@@ -62,11 +62,13 @@ class Outlook:
     Args:
         low, high: BLEU.
         basis: The measured runs that they rest on.
+        has_more_than_measured: Whether the user has far more captions than those had.
     """
 
     low: int
     high: int
     basis: list[str]
+    has_more_than_measured: bool
 
 
 def outlook(census: Census, is_unstable: bool = False) -> Outlook:
@@ -96,7 +98,8 @@ def outlook(census: Census, is_unstable: bool = False) -> Outlook:
         basis += _neighbours(pairs, (SOME_PAIRS, ALL_PAIRS))
         if pairs >= NEARLY * ALL_PAIRS.size:
             low, basis = ALL_PAIRS.low, [ALL_PAIRS]
-    return Outlook(STEP * math.floor(low / STEP), STEP * math.ceil(high / STEP), list(map(str, basis)))
+    is_beyond = size > 2 * FULL.size and FULL in basis
+    return Outlook(STEP * math.floor(low / STEP), STEP * math.ceil(high / STEP), list(map(str, basis)), is_beyond)
 
 
 def lacks_pictures(census: Census) -> bool:

@@ -157,7 +157,8 @@ def _outlook(expected: Outlook) -> list[str]:
         "This holds for captions like yours; other text will fare much worse. It is a rough guide, and your "
         "languages may fall outside it. It rests on a few runs measured on Multi30k (docs/results.md), which scored:"
     )
-    return [*_paragraph(text), *_bullets(expected.basis)]
+    beyond = ["You have far more captions than any of them, and may do better."] * expected.has_more_than_measured
+    return [*_paragraph(text), *_bullets(expected.basis), *beyond]
 
 
 def _range(expected: Outlook) -> str:

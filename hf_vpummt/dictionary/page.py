@@ -3,9 +3,8 @@
 import logging
 from pathlib import Path
 
-import jinja2
-
 from ..runtime.atomic import write_atomically
+from ..runtime.templates import html_templates
 from ..text.language_names import language_name
 from ..text.languages import text_direction
 from ..vision.pictures import PictureFolder
@@ -39,14 +38,8 @@ def write_page(dictionary: Dictionary, path: Path, candidates: int, folder: Pict
     gallery = Gallery(dictionary.concordances, stems, corpora.store, folder) if corpora.store else None
     if gallery and not gallery.thumbnails:
         logger.warning(f"{path}: shows no pictures, since none of their files is at hand; add --thumbnails DIR")
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    page = templates.get_template("dictionary.html.jinja").render(
+    template = html_templates(__package__).get_template("dictionary.html.jinja")
+    page = template.render(
         codes=corpora.languages,
         names=list(map(language_name, corpora.languages)),
         directions=[text_direction("".join(each.analysis.headwords)) for each in dictionary.concordances],

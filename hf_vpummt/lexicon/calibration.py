@@ -4,7 +4,7 @@
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -41,7 +41,6 @@ WEIGHTS = {
     "score by size": 0.44,
     "score by stability": 1.54,
 }
-ONE_LANGUAGE_WEIGHTS = WEIGHTS
 
 
 class Candidates(NamedTuple):
@@ -69,13 +68,9 @@ class Evidence(NamedTuple):
     ceilings: Tensor
     captions: int
 
-    def probabilities(self, weights: Mapping[str, float]) -> Tensor:
-        """The chance that each entry is right.
-
-        Args:
-            weights: For each feature.
-        """
-        logits = torch.stack([weight * self.features[name] for name, weight in weights.items()]).sum(0)
+    def probabilities(self) -> Tensor:
+        """The chance that each entry is right."""
+        logits = torch.stack([weight * self.features[name] for name, weight in WEIGHTS.items()]).sum(0)
         return (logits.sigmoid() * self.captions / (self.captions + CAUTION)).minimum(self.ceilings)
 
 
@@ -87,13 +82,11 @@ class CalibratedLexicon:
         whole: Induced from all captions.
         halves: Induced from each half of them.
         captions: How many the smaller corpus has.
-        weights: Those of the regression.
     """
 
     whole: Lexicon
     halves: Sequence[Lexicon]
     captions: int
-    weights: Mapping[str, float]
 
     @classmethod
     def induce(cls, corpora: Corpora) -> "CalibratedLexicon":
@@ -103,8 +96,7 @@ class CalibratedLexicon:
             corpora: As for `induce_lexicon`.
         """
         captions = min(len(set(side.texts)) for side in corpora.train if side)
-        weights = ONE_LANGUAGE_WEIGHTS if corpora.has_one_language else WEIGHTS
-        return cls(induce_lexicon(corpora), induce_from_halves(corpora), captions, weights)
+        return cls(induce_lexicon(corpora), induce_from_halves(corpora), captions)
 
     def flipped(self) -> "CalibratedLexicon":
         """The same, from the second language to the first. That must have captions."""
@@ -117,7 +109,7 @@ class CalibratedLexicon:
             count: How many of each. The second language may have fewer stems.
         """
         stems = self.best_matches(max(count, RIVALS))
-        probabilities, order = self.evidence(stems).probabilities(self.weights).sort(descending=True, stable=True)
+        probabilities, order = self.evidence(stems).probabilities().sort(descending=True, stable=True)
         return Candidates(stems.gather(1, order[:, :count]), probabilities[:, :count])
 
     def best_matches(self, count: int) -> Tensor:

@@ -53,7 +53,7 @@ def test_a_folder_of_pictures_is_counted_and_not_encoded(command, refusal, world
 
 def test_strays_and_repeats_are_named_by_file_and_line(command, write):
     english, other = captions("en"), captions("qaa")
-    first = write("a.txt", ["", *english[:100], other[0], "@@\x1b"])
+    first = write("a.jsonl", ["", *(json.dumps({"text": text}) for text in [*english[:100], other[0], "@@\x1b"])])
     second = write("b.csv", ["My captions", "id,text", *(f"1,{text}" for text in english[100:]), f"2,{english[0]}"])
     options = f"--mono=en={first}", f"--mono=en={second}", f"--mono=qaa={write('c.txt', other)}"
     side = json.loads(command("check", *options, "--json"))["census"]["languages"][0]

@@ -25,7 +25,7 @@ def read_json(path: Path, encoding: str) -> Table:
         path: The file, whose suffix need not say truly whether it holds one value or one a line.
         encoding: Its encoding, unless it has a byte-order mark.
     """
-    records = _values(path, read_text(path, encoding))
+    records, lines = _values(path, read_text(path, encoding))
     match records:
         case [{"annotations": list(annotations), "images": list(images)}]:
             return _coco_table(path, annotations, images)
@@ -44,15 +44,20 @@ def read_json(path: Path, encoding: str) -> Table:
         if len(used) > 1:
             _use_one_key(records, used, synonyms[0])
             header = _keys(records)
-    return Table(str(path), header, [tuple(map(record.get, header)) for record in records])
+    rows = [tuple(map(record.get, header)) for record in records]
+    return Table(str(path), header, rows, lines, lines[0]) if len(lines) > 1 else Table(str(path), header, rows)
 
 
-def _values(path: Path, text: str) -> list[Any]:
+def _values(path: Path, text: str) -> tuple[list[Any], list[int]]:
+    """Each value, and the line that it starts on."""
     values = []
-    position = 0
+    lines = [1]
+    counted = position = 0
     try:
         while start := _VALUE_START.search(text, position):
             position = start.start()
+            lines.append(lines[-1] + text.count("\n", counted, position))
+            counted = position
             value, position = _DECODER.raw_decode(text, position)
             values.append(value)
     except json.JSONDecodeError as error:
@@ -60,7 +65,7 @@ def _values(path: Path, text: str) -> list[Any]:
     except RecursionError:
         line = text.count("\n", 0, position) + 1
         raise InputError(f"{path}, line {line}: the JSON is nested too deeply; give flat records") from None
-    return values
+    return values, lines[1:]
 
 
 def _keys(records: Sequence[dict[str, Any]]) -> list[str]:
