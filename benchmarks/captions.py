@@ -18,7 +18,6 @@ from hf_vpummt import Translator
 from hf_vpummt.evaluation.tables import align_columns
 from hf_vpummt.export.conversion import as_ctranslate2
 from hf_vpummt.runtime.devices import keep_freed_memory
-from hf_vpummt.text.notation import without_contents
 
 PEER = "CTranslate2, int8"
 PEER_BATCH = 32
@@ -50,7 +49,7 @@ def compare(lines: list[str]) -> Iterator[list[str]]:
 
     def theirs(translate_batch: Callable[..., list[list[str]]], beams: int) -> list[str]:
         backend = tokenizer.backend_tokenizer
-        source = [list(map(backend.id_to_token, without_contents(ids))) for ids in tokenizer.encode_all(lines, "en")]
+        source = [list(map(backend.id_to_token, ids)) for ids in tokenizer.encode_all(lines, "en")]
         options = {"beam_size": beams, "length_penalty": settings.length_penalty, "max_batch_size": PEER_BATCH}
         return list(map(backend.decoder.decode, translate_batch(source=source, **options)))
 

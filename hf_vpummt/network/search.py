@@ -26,8 +26,8 @@ USUAL_LENGTH = 32  # tokens that the cache has room for at first
 ROWS_STEP = 8
 WORTH_DROPPING = 0.8  # the largest share of rows left at which it pays
 STEPS_BETWEEN_CHECKS = 8  # on an accelerator, which stalls when it is asked for the open rows
-PRUNING_MARGIN = 2.5  # in log-probability behind the best open beam
-PRUNING_HORIZON = 2  # tokens that an open beam is granted for nothing, against the best finished one
+PRUNING_MARGIN = 3.0  # in log-probability behind the best open beam
+PRUNING_HORIZON = 3  # tokens that an open beam is granted for nothing, against the best finished one
 
 
 class Stepper:
