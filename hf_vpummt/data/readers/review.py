@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 SUGGESTED = "suggested"  # heads a copy of each guess, which shows whether the guess itself was typed over
 
-_REVIEW_HEADING = re.compile(r"confirm_or_correct[\W_]*(\w*?)[\W_]*")
+_REVIEW_HEADING = re.compile(r"confirm_or_correct[\W_]*(\w*?)[\W_]*$")
 _YES = {"yes", "y", "ok", "okay", "true", "right", "correct", "confirm", "confirmed", "1", "+", *"✓✔☑✅√👍"}
 _NO = {"no", "n", "false", "wrong", "0", "?", "؟", *"-–—✗✘×❌"}
 _CROSS = "x"  # Some tick with it, and others strike out.
