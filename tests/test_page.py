@@ -1,5 +1,6 @@
 import gzip
 import json
+import random
 import re
 import shutil
 import zipfile
@@ -7,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx2
+import numpy as np
 import pytest
 from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
@@ -17,6 +19,7 @@ from playwright.sync_api import expect, sync_playwright
 from hf_vpummt import Translator
 from hf_vpummt.data.readers.tables import read_table
 from hf_vpummt.data.sheets import write_sheet
+from hf_vpummt.data.synthetic import COLOURS, Scene
 from hf_vpummt.errors import InputError
 from hf_vpummt.text.occurrences import whole_words
 from hf_vpummt.translation.page import build_page, limits
@@ -245,6 +248,25 @@ def test_a_bad_picture_gets_a_message_and_a_good_one_never_expires(page, world, 
     page.route("**/page/text", lambda route: route.abort())
     translate(page)
     expect(page.get_by_role("alert")).to_contain_text("The translator does not answer")
+
+
+def test_a_word_that_the_picture_supplied_is_framed_where_it_was_seen(page, translator, tmp_path):
+    source = Scene(1, "red", "ball", "grass", "at noon").caption("qaa").replace(COLOURS["red"], "<mask>")
+    for colour in COLOURS:  # The model guesses one of them without the picture.
+        Scene(1, colour, "ball", "grass", "at noon").picture(random.Random(0)).save(tmp_path / "ball.png")
+        look = translator.look(source, "qaa", tmp_path / "ball.png")
+        if colour in look.words:
+            break
+    assert colour in look.words
+
+    page.get_by_label("Picture, if").set_input_files(tmp_path / "ball.png")
+    expect(translate(page, source)).to_contain_text("The picture made the model lean towards these words")
+    assert page.locator("figcaption").all_text_contents() == look.words
+    assert not page.get_by_label("This is right").count()
+    page.locator("figure").first.scroll_into_view_if_needed()
+    picture, frame = (page.locator(f".frame {part}").first.bounding_box() for part in ("img", "div"))
+    corner = [(frame["x"] - picture["x"]) / picture["width"], (frame["y"] - picture["y"]) / picture["height"]]
+    assert corner == pytest.approx(look.boxes[np.argmax(look.attention[0])][:2], abs=0.01)
 
 
 def test_only_corrected_and_confirmed_rows_reach_the_sheet(page, world, tmp_path):

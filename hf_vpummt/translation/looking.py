@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..configuration_vpummt import VPUMMTConfig
 from ..vision.features import Picture
 from .translator import Translator
 
@@ -17,28 +16,25 @@ class SuppliedWord(NamedTuple):
     box: list[float]  # the region that it attends to most: left, top, right and bottom, from 0 to 1
 
 
-def points_at_objects(config: VPUMMTConfig) -> bool:
-    """Whether a model has detectors of words. The attention of the paper's gate does not follow an object.
-
-    Args:
-        config: The model's settings.
-    """
-    return config.detects_words
-
-
-def supplied_words(translator: Translator, text: str, src_lang: str, picture: Picture | None) -> list[SuppliedWord]:
+def supplied_words(
+    translator: Translator, text: str, src_lang: str, picture: Picture | None, beams: int | None = None
+) -> list[SuppliedWord]:
     """What the page and the report show of a picture's use, in the translation's order.
+
+    A model without word detectors gives none: the attention of the paper's gate does not follow an object.
 
     Args:
         translator: Holds the model.
         text: The source.
         src_lang: Its language's code.
         picture: From `encode_pictures` or a feature store.
+        beams: Those that the translation was made with. By default, the model's own number.
     """
-    if not points_at_objects(translator.model.config):
-        return []
-    look = translator.look(text, src_lang, picture)
+    look = translator.look(text, src_lang, picture, num_beams=beams)
     if look is None:
         return []
-    peaks = [look.boxes[np.argmax(weights)] for weights in look.attention]
-    return list(map(SuppliedWord, look.words, look.gate, peaks))
+    return [
+        SuppliedWord(word, gate, look.boxes[np.argmax(weights)])
+        for word, gate, weights in zip(look.words, look.gate, look.attention, strict=True)
+        if any(weights)  # A model that sees a picture only as a whole cannot point.
+    ]

@@ -98,7 +98,7 @@ def test_the_report_says_what_was_evaluated_and_which_words_were_lost(evaluate, 
 def test_the_terminal_the_json_and_the_report_give_one_verdict(trained, world, command, write, tmp_path):
     english = [json.loads(row)["text"] for row in world.mono["en"].read_text().splitlines()[:24]]
     invented = [found.text for found in Translator.from_pretrained(trained).translate(english)]
-    data = ["--source", write("en", english), "--reference", write("qaa", invented), "--features", world.features]
+    data = ["--source", write("en", english), "--reference", write("qaa", invented), "--images", world.pictures]
     data += ["--image-list", write("list", [f"en-{row}.png" for row in range(24)])]
     printed = command("evaluate", trained, "--from=en", "--to=qaa", *data, "--metrics=bleu", "--out", tmp_path / "out")
     (model,) = json.loads((tmp_path / "out/results.json").read_bytes())["models"].values()
@@ -106,7 +106,12 @@ def test_the_terminal_the_json_and_the_report_give_one_verdict(trained, world, c
     sentence = model["picture"]["sentence"]
     assert re.fullmatch(rf"The picture .* sentences \(chrF .* masked words \(recovered {share:.0f}%; .*", sentence)
     assert printed.endswith(f"{sentence}\n")
-    assert sentence in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert model["picture"]["effects"]["masked_words"] == "helped"
+    report = (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert sentence in report
+    framed = re.findall(r'<div style="inset:[^>]*><bdi>(.*?)<', report)
+    assert framed
+    assert set(framed) <= set(re.findall(r"\w+", " ".join(invented)))
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")

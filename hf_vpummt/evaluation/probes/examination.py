@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from ...translation.looking import points_at_objects, supplied_words
+from ...translation.looking import supplied_words
 from ...translation.translator import Translator
 from ...vision.features import Picture, check_specs
 from ...vision.store import FeatureStore
@@ -135,7 +135,7 @@ class Examination:
     def _supplied(self, gaps: Gaps, lines: list[int]) -> dict[int, Supply]:
         """For the lines that the report shows, each with its most picturable word masked."""
         system = gaps.system
-        if not points_at_objects(system.translator.model.config):
+        if not system.translator.model.config.detects_words:
             return {}
         shown = set(self.data.examples(self.examples))
         masked = {lines[gap.line]: gap.masked for gap in reversed(gaps.picturable) if lines[gap.line] in shown}
@@ -143,7 +143,7 @@ class Examination:
         supplied = {}
         for (line, source), output in zip(masked.items(), outputs, strict=True):
             picture = system.features[self.data.pictures[line]]
-            if words := supplied_words(system.translator, source, self.src_lang, picture):
+            if words := supplied_words(system.translator, source, self.src_lang, picture, self.beams):
                 supplied[line] = Supply(source, output.text, words)
         return supplied
 

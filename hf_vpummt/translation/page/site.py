@@ -21,7 +21,6 @@ from ...text.language_names import language_name
 from ...text.languages import text_direction
 from ...vision.pictures import MAX_PICTURE_PIXELS
 from ...vision.thumbnails import thumbnail_uri
-from ..looking import points_at_objects
 from . import limits
 from .desk import Desk
 from .examples import Examples
@@ -76,7 +75,6 @@ class Site:
         page = self.templates.get_template("page.html.jinja").render(
             config=config,
             captions=(config.training_summary or {}).get("captions") or {},
-            fills_masks=points_at_objects(config),
             examples=self.examples,
             limits=limits,
             megapixels=MAX_PICTURE_PIXELS // 1_000_000,
