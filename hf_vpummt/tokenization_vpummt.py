@@ -24,7 +24,7 @@ from .text.reading import Reading
 from .text.readings import Readings
 from .text.spans import Kind
 from .text.token_ids import BYTE_TOKENS, EOS, IGNORED, NUMBER_SLOTS, PAD, SPECIAL_TOKENS, UNK, WORD_SLOTS
-from .text.words import WORD_PATTERN
+from .text.words import TIE, WORD_PATTERN
 
 _HUB_OPTIONS = {"cache_dir", "local_files_only", "revision", "subfolder", "token"}
 _SLOTS = {Kind.NUMBER: NUMBER_SLOTS, Kind.WORD: WORD_SLOTS}
@@ -45,6 +45,7 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
         piece_counts: For each language, how often its corpus has each piece. Format 1 has none.
         starts_with_capitals: For each language, whether decoding gives a sentence a capital.
         synonyms: By language, the known word that each of some unknown ones is read as in a source.
+        terms: By language, the translation that is carried through for each of some pieces. Lessons set them.
         kwargs: As for `TokenizersBackend`.
     """
 
@@ -59,17 +60,19 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
         piece_counts: list[dict[str, int]] | None = None,
         starts_with_capitals: list[bool] | None = None,
         synonyms: dict[str, dict[str, str]] | None = None,
+        terms: dict[str, dict[str, str]] | None = None,
         **kwargs: Any,
     ) -> None:
         # A keyword that the base class has seen is saved, with the value that its attribute then has.
-        saved = dict.fromkeys(["languages", "src_lang", "tgt_lang", "piece_counts", "starts_with_capitals", "synonyms"])
-        super().__init__(**saved, **kwargs)
+        saved = ["languages", "src_lang", "tgt_lang", "piece_counts", "starts_with_capitals", "synonyms", "terms"]
+        super().__init__(**dict.fromkeys(saved), **kwargs)
         self.languages = list(languages)
         self.src_lang = src_lang
         self.tgt_lang = tgt_lang
         self.piece_counts = piece_counts
         self.starts_with_capitals = starts_with_capitals
         self.synonyms = synonyms
+        self.terms = terms
         self.slots = _SLOTS if piece_counts else _DIGITS_AS_SLOTS
         self._is_reading_targets = False
         self._readings: Readings | None = None
@@ -130,9 +133,7 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
 
         vocabulary = [*((token, 0.0) for token in reserved), *scores.items()]
         backend = Tokenizer(models.Unigram(vocabulary, unk_id=UNK, byte_fallback=True))
-        backend.decoder = decoders.Sequence(
-            [decoders.ByteFallback(), decoders.Fuse(), decoders.Replace(Regex("^ "), "")]
-        )
+        backend.decoder = _decoder()
         backend.post_processor = processors.TemplateProcessing(single="$A </s>", special_tokens=[("</s>", EOS)])
         return cls(
             languages=[corpus.language for corpus in read if corpus.language],
@@ -150,7 +151,7 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
         if self._readings is None or self._readings.languages != self.languages:
             scores = dict(json.loads(self.backend_tokenizer.model.__getstate__())["vocab"])
             added = {word: index for word, index in self.get_added_vocab().items() if index >= len(scores)}
-            self._readings = Readings(self.languages, scores, self.piece_counts, added, self.synonyms)
+            self._readings = Readings(self.languages, scores, self.piece_counts, added, self.synonyms, self.terms)
         return self._readings
 
     @property
@@ -162,6 +163,43 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
     def slot_token_ids(self) -> list[int]:
         """The tokens that are never anything but slots. Format 1 has none."""
         return self.convert_tokens_to_ids([*NUMBER_SLOTS, *WORD_SLOTS]) if self.piece_counts else []
+
+    def add_pieces(self, counts: Sequence[Mapping[str, int]]) -> None:
+        """Grow the vocabulary. A new piece gets the next id, and is one token from then on.
+
+        Args:
+            counts: For each language, pieces with how often they are to count as seen, at least. A piece that starts
+                a word has a space before it, and a phrase has `TIE` between its words.
+        """
+        backend = self.backend_tokenizer
+        state = json.loads(backend.model.__getstate__())
+        scores = dict(state["vocab"])
+        unseen = min(scores.values())
+        for word, _ in sorted(self.get_added_vocab().items(), key=lambda added: added[1]):
+            scores.setdefault(word, unseen)  # It keeps its id.
+        for lang, own in enumerate(counts):
+            for piece, count in own.items():
+                parts = backend.model.tokenize(piece)
+                in_parts = sum(scores.get(part.value) or unseen for part in parts) + 0.01 * (len(parts) > 1)
+                scores[piece] = max(unseen + math.log(count + 1), in_parts)
+                if self.piece_counts:
+                    self.piece_counts[lang][piece] = max(count, self.piece_counts[lang].get(piece, 0))
+        backend.model = models.Unigram(list(scores.items()), state["unk_id"], state["byte_fallback"])
+        if any(TIE in piece for own in counts for piece in own):
+            backend.decoder = _decoder(decoders.Replace(TIE, " "))
+        self._readings = None
+
+    def set_terms(self, language: str, translations: Mapping[str, str | None]) -> None:
+        """Have some words carried through as their translations, as a glossary's terms are.
+
+        Args:
+            language: The code of the words' language.
+            translations: By the words' pieces. None hands a word back to the model.
+        """
+        terms = self.terms or {}
+        own = {**terms.get(language, {}), **translations}
+        self.terms = terms | {language: {piece: text for piece, text in own.items() if text}}
+        self._readings = None
 
     def __call__(
         self, text: Any = None, *args: Any, src_lang: Codes = None, tgt_lang: Codes = None, **kwargs: Any
@@ -251,6 +289,10 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_readings": None}
+
+
+def _decoder(*last_steps: decoders.Decoder) -> decoders.Decoder:
+    return decoders.Sequence([decoders.ByteFallback(), decoders.Fuse(), decoders.Replace(Regex("^ "), ""), *last_steps])
 
 
 AutoTokenizer.register(VPUMMTConfig, tokenizer_class=VPUMMTTokenizer)

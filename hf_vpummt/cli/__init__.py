@@ -18,6 +18,7 @@ COMMANDS = {
     "check": "say whether the data will do, what to expect and what would help",
     "lexicon": "induce a dictionary from unpaired captions, as a table or a page with pictures",
     "train": "train a translator",
+    "ask": "write a sheet of the words and sentences most worth a speaker's time",
     "translate": "translate a file or standard input, line by line",
     "score": "score translations against references",
     "evaluate": "score models, test whether pictures matter and write a report",

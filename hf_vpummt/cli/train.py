@@ -1,10 +1,15 @@
 """`vpummt train`, which is also what `accelerate launch training/train.py` runs."""
 
 import argparse
+import logging
 
+from ..checking.report import short_form
+from ..teaching import CorpusTooLarge, teach
 from ..trainer.arguments import VPUMMTTrainingArguments
 from ..trainer.trainer import VPUMMTTrainer
 from .options import add_corpus_options, add_device_option, by_language, parallel_sources, positive
+
+logger = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,8 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--validation", metavar="SHEET|en=FILE,ug=FILE", action="append", help="translations that choose the checkpoint"
     )
     add("--out", metavar="DIR", required=True, help="for the model; an unfinished run there is resumed")
-    add("--model", metavar="MODEL", help="go on from this trained model")
-    add("--recipe", metavar="NAME_OR_YAML", default="default", help="default: %(default)s")
+    add("--model", metavar="MODEL", help="go on from this trained model or, without both corpora, teach it")
+    add("--recipe", metavar="NAME_OR_YAML", help="default: default")
     add("--max-minutes", metavar="N", type=float, help="bound the wall time after feature extraction")
     add("--max-steps", metavar="N", type=positive, default=-1, help="in place of the recipe's epochs")
     add("--batch-size", metavar="N", type=positive, help="sentences of each language, for each process")
@@ -35,14 +40,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    """Train, or resume.
+    """Train, teach or resume.
 
     Args:
         args: The parsed options.
     """
     arguments = VPUMMTTrainingArguments(
         output_dir=args.out,
-        recipe=args.recipe,
+        recipe=args.recipe or "default",
         max_minutes=args.max_minutes,
         max_steps=args.max_steps,
         per_device_train_batch_size=args.batch_size,
@@ -56,7 +61,34 @@ def run(args: argparse.Namespace) -> None:
         hub_model_id=args.push_to_hub,
         hub_private_repo=not args.public,
     )
-    VPUMMTTrainer(
+    has_corpora = args.comparable or len(by_language(args.mono)) > 1
+    if args.model is None or args.recipe or has_corpora:
+        _train(args, arguments)
+        return
+    try:
+        _teach(args, arguments)
+    except CorpusTooLarge:
+        _train(args, arguments)
+
+
+def _teach(args: argparse.Namespace, arguments: VPUMMTTrainingArguments) -> None:
+    report = teach(
+        args.model,
+        arguments,
+        parallel=parallel_sources(args.parallel),
+        word_list=args.word_list,
+        mono=by_language(args.mono),
+        eval_dataset=parallel_sources(args.validation),
+        encoding=args.encoding,
+    )
+    if arguments.process_index == 0:
+        print(report)
+        if args.images or args.features or args.ground:
+            logger.warning("The pictures were not used. To learn from pictures, give captions in both languages.")
+
+
+def _train(args: argparse.Namespace, arguments: VPUMMTTrainingArguments) -> None:
+    trainer = VPUMMTTrainer(
         args.model,
         arguments,
         train_dataset=by_language(args.mono),
@@ -69,4 +101,7 @@ def run(args: argparse.Namespace) -> None:
         backbone=args.backbone,
         ground=args.ground,
         encoding=args.encoding,
-    ).train()
+    )
+    if args.model is None and arguments.process_index == 0:
+        logger.info(short_form(trainer.corpora.main, args.images, args.features))
+    trainer.train()

@@ -71,13 +71,21 @@ class Alphabet:
             spellings = sorted(longer, reverse=True)[:BEAMS]
         return spellings[0][1][1:]
 
+    def has_script_of(self, letter: str) -> bool:
+        """Whether the corpus has any letter of a letter's script.
+
+        Args:
+            letter: Any.
+        """
+        return self.scripts[script_of(letter)] > 0
+
     def transliterate(self, name: str) -> str:
         """The name in the corpus's letters. It stays as it is if the corpus has its script or Unicode no clean way.
 
         Args:
             name: A word in any script.
         """
-        if not self.scripts or all(self.scripts[script_of(letter)] for letter in filter(str.isalpha, name)):
+        if not self.scripts or all(map(self.has_script_of, filter(str.isalpha, name))):
             return name
         ((script, _),) = self.scripts.most_common(1)
         for rules in f"Any-{script}", f"Any-{script}; Latin-ASCII":

@@ -12,9 +12,10 @@ from .casing import capitalise, lower_case
 from .cleaning import clean_text
 from .items import Case, Sentence, Word
 from .names import carry_names
+from .phrases import Phrases
 from .scripts import SPACED_LETTER, UNSPACED
 from .spans import Kind, Part, Span, find_spans
-from .vocabulary import Vocabulary
+from .vocabulary import COMMON_COUNT, Vocabulary
 from .words import WORD_PATTERN
 
 CACHED_CHUNKS = 100_000
@@ -33,6 +34,7 @@ class Reading:
         characters: All that the model can read. By default, anything.
         capital_first: Whether the vocabulary has capitals at the start of sentences, as that of format 1 does.
         synonyms: For words that the model has not learned, in small letters, one that it has.
+        terms: For pieces that a lesson could not train into the model, the translation that is carried through.
     """
 
     def __init__(
@@ -42,12 +44,15 @@ class Reading:
         characters: Iterable[str] | None = None,
         capital_first: bool = False,
         synonyms: Mapping[str, str] | None = None,
+        terms: Mapping[str, str] | None = None,
     ) -> None:
         self.counts = counts
         self.language = language
         self.synonyms = synonyms or {}
+        self.terms = terms or {}
         self.alphabet = Alphabet(counts, language)
         self.vocabulary = Vocabulary(self.alphabet, characters, capital_first)
+        self.phrases = Phrases(counts)
         self._read_chunk = lru_cache(CACHED_CHUNKS)(self._words_of)
 
     @classmethod
@@ -111,7 +116,11 @@ class Reading:
         """
         sentence = self.read(text, find_terms, spell_name)
         for place, item in enumerate(sentence.items):
-            if isinstance(item, Word) and not item.is_known and (synonym := self.synonyms.get(plain(item.text))):
+            if not isinstance(item, Word):
+                continue
+            if translation := self._term(item):
+                sentence.items[place] = Span(Kind.WORD, translation)
+            elif not item.is_known and (synonym := self.synonyms.get(plain(item.text))):
                 sentence.items[place] = self.vocabulary.word(item.typed, f" {synonym}")._replace(is_known=False)
         return sentence
 
@@ -123,6 +132,15 @@ class Reading:
         """
         return [item.stem for item in self._items([clean_text(text)]) if isinstance(item, Word)]
 
+    def words(self, text: str) -> list[Word]:
+        """The words of a text, each as the corpus usually writes it inside a sentence.
+
+        Args:
+            text: As typed.
+        """
+        items = self._items(find_spans(self.alphabet.plain_forms(clean_text(text)), None))
+        return [item for item in items if isinstance(item, Word) and item.stem]
+
     def knows(self, word: str) -> bool:
         """Whether the model has learned a word.
 
@@ -130,6 +148,13 @@ class Reading:
             word: As typed.
         """
         return all(part.is_known for part in self._read_chunk(f" {word}") if isinstance(part, Word))
+
+    def _term(self, word: Word) -> str | None:
+        """The translation of a term, alone or with a common ending."""
+        if word.stem not in self.terms:
+            return None
+        ending = word.text.lstrip()[len(word.stem.lstrip()) :]
+        return self.terms[word.stem] if not ending or self.counts.get(ending, 0) >= COMMON_COUNT else None
 
     def _items(self, parts: list[Part]) -> list[Word | Span]:
         items: list[Word | Span] = []
@@ -145,7 +170,7 @@ class Reading:
                 items += self._read_chunk(f" {first}" if starts_word else first)
             for chunk in filter(None, chunks):
                 items += self._read_chunk(f" {chunk}")
-        return items
+        return self.phrases.join(items)
 
     def _words_of(self, chunk: str) -> tuple[Word | Span, ...]:
         """The words of some text that has a space at most at its start."""

@@ -18,6 +18,7 @@ class Readings:
         piece_counts: For each language, how often its corpus has each piece. Format 1 has only the scores.
         added: The id of each word that a user has added. Every language knows those.
         synonyms: By language, the known word that each of some unknown ones is read as.
+        terms: By language, the translation that is carried through for each of some pieces.
     """
 
     def __init__(
@@ -27,6 +28,7 @@ class Readings:
         piece_counts: Sequence[Mapping[str, int]] | None,
         added: Mapping[str, int] | None = None,
         synonyms: Mapping[str, Mapping[str, str]] | None = None,
+        terms: Mapping[str, Mapping[str, str]] | None = None,
     ) -> None:
         self.languages = list(languages)
         self.ids = {piece: index for index, piece in enumerate(scores)}
@@ -39,8 +41,10 @@ class Readings:
             characters.update(*words)
             counts = [{**dict.fromkeys(words, LEARNED_COUNT), **own} for own in counts]
         codes: Sequence[str | None] = languages if len(languages) == len(counts) else [None] * len(counts)
+        synonyms = synonyms or {}
+        terms = terms or {}
         self.all = [
-            Reading(own, code, characters, capital_first=not piece_counts, synonyms=(synonyms or {}).get(str(code)))
+            Reading(own, code, characters, not piece_counts, synonyms.get(str(code)), terms.get(str(code)))
             for own, code in zip(counts, codes, strict=True)
         ]
 

@@ -8,9 +8,10 @@ import regex
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+TIE = "‿"  # stands for a space inside a phrase that is one token
 _LETTERS = rf"(?:(?![{UNSPACED}])[\p{{L}}\p{{M}}\u200c\u200d])+"
 # A run of an unspaced script, a word, or any other character. The last two keep the space before them.
-WORD_PATTERN = rf"[{UNSPACED}]+| ?{_LETTERS}(?:[-'’]{_LETTERS})*| ?[^ {UNSPACED}]| "
+WORD_PATTERN = rf"[{UNSPACED}]+| ?{_LETTERS}(?:[-'’{TIE}]{_LETTERS})*| ?[^ {UNSPACED}]| "
 
 _WORD = regex.compile(WORD_PATTERN)
 _UNSPACED_RUN = regex.compile(f"[{UNSPACED}]+")

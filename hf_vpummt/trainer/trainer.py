@@ -40,6 +40,7 @@ from ..network.generation import evaluating
 from ..objectives import OBJECTIVES
 from ..processing_vpummt import VPUMMTProcessor
 from ..runtime.devices import keep_freed_memory
+from ..runtime.workers import threads_for_jobs_only
 from ..translation.calibration import calibrate
 from ..translation.translator import Translator
 from ..vision.store import FeatureStore
@@ -195,7 +196,10 @@ class VPUMMTTrainer(Trainer):
             self.folder.check(args.overwrite)
             checkpoint = self._start_run(resume)
             try:
-                with self.run.flow.stopping_on_signals(args.world_size):
+                with (
+                    self.run.flow.stopping_on_signals(args.world_size),
+                    threads_for_jobs_only(self.model.config.d_model),
+                ):
                     output = super().train(checkpoint and str(checkpoint.path), **kwargs)
             except Interrupted:
                 if self.run.flow.saved_step != self.state.global_step:
@@ -471,7 +475,7 @@ class VPUMMTTrainer(Trainer):
         if self._owns_optimizer:
             self.optimizer = None
         start = self._start.model
-        identity = run_identity(args, self.corpora.fingerprint(), start and start.config.training_summary)
+        identity = run_identity(args, self._fingerprint(), start and start.config.training_summary)
         checkpoint = choose_checkpoint(self.folder, resume, identity, args)
         self._record = describe_run(identity, args, checkpoint)
         if not self.run or not checkpoint:
@@ -525,9 +529,8 @@ class VPUMMTTrainer(Trainer):
         summary |= self.corpora.summary()
         summary |= {"steps": self.state.global_step, "minutes": round(self.run.schedule.position.seconds / 60, 1)}
         summary |= {"seed": args.seed, "recipe": self.recipe.model_dump(), "ancestors": self._ancestors}
-        self.model.eval().config.training_summary = summary
-        held_out = [captions.texts for captions in self.corpora.main.held_out]
-        self.model.config.doubt_thresholds = calibrate(self._validation().translator, held_out)
+        self.model.eval()
+        self._record_training(summary)
         self.save_model()
         if args.should_save:
             record_origin(self.model, self.folder.path)
@@ -540,6 +543,14 @@ class VPUMMTTrainer(Trainer):
         self.accelerator.wait_for_everyone()
         if args.push_to_hub:
             self.push_to_hub()
+
+    def _fingerprint(self) -> str:
+        return self.corpora.fingerprint()
+
+    def _record_training(self, summary: dict[str, Any]) -> None:
+        self.model.config.training_summary = summary
+        held_out = [captions.texts for captions in self.corpora.main.held_out]
+        self.model.config.doubt_thresholds = calibrate(self._validation().translator, held_out)
 
     def _repo_id(self, args: VPUMMTTrainingArguments) -> str:
         return args.hub_model_id or self.folder.path.absolute().name

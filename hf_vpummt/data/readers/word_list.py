@@ -73,7 +73,7 @@ def read_word_sheet(path: str | Path, encoding: str = "utf-8", languages: Sequen
         encoding: That of a text file without a byte-order mark.
         languages: Two codes that may head the columns.
     """
-    records = _read_records(path, encoding, languages or ())
+    records = read_records(path, encoding, languages or ())
     for start, (_, cells) in enumerate(records[:HEADER_WITHIN_LINES]):
         if columns := _headed_columns(cells, languages or (), is_first=start == 0):
             table = reviewed(_table(path, records[start], records[start + 1 :]))
@@ -90,8 +90,14 @@ def read_word_sheet(path: str | Path, encoding: str = "utf-8", languages: Sequen
     return WordSheet(None, _filled([cells for _, cells in records], _first_columns(records)))
 
 
-def _read_records(path: str | Path, encoding: str, languages: Sequence[str]) -> list[Record]:
-    """The rows that are not blank, with clean cells."""
+def read_records(path: str | Path, encoding: str, languages: Sequence[str]) -> list[Record]:
+    """The rows that are not blank, with clean cells.
+
+    Args:
+        path: A CSV file, a workbook or plain text.
+        encoding: That of a text file without a byte-order mark.
+        languages: Codes that may head the columns.
+    """
 
     def is_heading(cell: str) -> bool:
         return is_review_heading(cell) or any(names_language(cell, language) for language in languages)
