@@ -59,9 +59,9 @@ def test_the_recovered_share_is_the_one_counted_by_hand(gaps):
     "shuffled, absent, lines, helped, words",
     [
         ((40, 0.01), (45, 0.01), 20, True, "helped with whole sentences (chrF 50.0; 40.0 with a shuffled picture, p"),
-        ((50, 0.90), (45, 0.01), 20, False, "no clear difference"),  # Any picture would do.
-        ((40, 0.01), (49, 0.30), 20, False, "no clear difference"),  # A wrong one misleads, and none is as good.
-        ((55, 0.01), (45, 0.01), 20, False, "no clear difference"),
+        ((50, 0.90), (45, 0.01), 20, False, "did not clearly help"),  # Any picture would do.
+        ((40, 0.01), (49, 0.30), 20, False, "did not clearly help"),  # A wrong one misleads, and none is as good.
+        ((55, 0.01), (45, 0.01), 20, False, "did not clearly help"),
         ((40, 0.01), (55, 0.01), 20, False, "did harm"),
         ((40, 0.01), (45, 0.01), 19, None, "a test needs 20 pictured lines"),
     ],

@@ -16,7 +16,7 @@ Effect = Literal["helped", "harmed", "unclear", "untested"]
 _PHRASES = {
     "helped": "helped with",
     "harmed": "did harm to",
-    "unclear": "made no clear difference to",
+    "unclear": "did not clearly help with",
     "untested": "was not tested for significance on",
 }
 
