@@ -16,7 +16,7 @@ from ..text.token_ids import EOS, PAD
 from .balance import rebalanced
 from .base import Objective
 
-GENERATION_ROWS = 256
+GENERATION_ROWS = 512
 FULL_REWARD_GAP = 0.25  # the logarithm of the corpora's difference in wordiness
 
 

@@ -16,6 +16,7 @@ from ..lexicon.induction import Lexicon, induce_lexicon
 from ..text.analysis import wordiness
 from ..tokenization_vpummt import VPUMMTTokenizer
 from ..vision.features import Picture, stack_pictures
+from ..vision.read_ahead import Names, ReadAhead
 from .noise import blur
 from .slots import Slots
 from .splicing import missing_lengths, splice
@@ -65,6 +66,7 @@ class TrainingData:
         self.length_ratios = [ratio, 1 / ratio]
         self.word_tables: list[WordTable] = []
         self.slots: Slots | None = None
+        self._reader = None if self.store is None else ReadAhead(self.store)
         self._longest = config.max_position_embeddings
         self._is_allowed = []
         for lang, captions in enumerate(corpora.train):
@@ -135,12 +137,21 @@ class TrainingData:
             names: For each row, its picture's name or None.
             noise: How much to blur the features, relative to their size.
         """
-        if self.store is None:
+        if self._reader is None:
             return None
-        found = self.store.read(names)
+        found = self._reader.read(names)
         if noise:
             found = [blur(picture, noise) if picture else None for picture in found]
         return stack_pictures(found)
+
+    def expect_pictures(self, batches: Iterable[Names]) -> None:
+        """Have a thread read pictures before `pictures` is asked for them.
+
+        Args:
+            batches: The names in each batch to come.
+        """
+        if self._reader is not None:
+            self._reader.expect(batches)
 
     def _fitting(self, lang: int, limit: int) -> Tensor:
         fits = self.sentences[lang].lengths <= limit

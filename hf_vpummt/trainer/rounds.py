@@ -95,7 +95,11 @@ class Rounds:
 
         # Long goes with long, so that neither language waits for the other.
         first, second = (examples.in_batches(steps) for examples in made)
-        return [self._split_step(first[index], second[index]) for index in torch.randperm(steps).tolist()]
+        order = torch.randperm(steps).tolist()
+        if args.device.type != "cpu":  # The host is free while the device computes.
+            data = self.curriculum.of_stage(position.stage)[0].data
+            data.expect_pictures(batches[index].images for index in order for batches in (first, second))
+        return [self._split_step(first[index], second[index]) for index in order]
 
     def _make_examples(self, lang: int, steps: int) -> Examples:
         rows = self.recipe.batch_size * self.args.gradient_accumulation_steps
