@@ -30,6 +30,7 @@ class Row:
         seed: The run's.
         pictures: Whether it sees them.
         backbone: As `vpummt extract` takes it.
+        ground: The language that a picture-and-text model vouches for.
         mono, parallel: How many captions of each language, or pairs; True for all and False for none.
         comparable: Whether it has the comparable captions.
         files: For any language, the path of its corpus from the data folder, without `.jsonl`.
@@ -42,6 +43,7 @@ class Row:
     seed: int = 42
     pictures: bool = True
     backbone: list[str] | None = None
+    ground: str | None = None
     mono: int | bool = True
     parallel: int | bool = False
     comparable: bool = False
@@ -104,7 +106,8 @@ def train(row: Row, out: Path, args: argparse.Namespace) -> None:
         out: The model's folder.
         args: The script's options.
     """
-    pictures = {"features": args.features} if args.features and not row.backbone else {"images": args.images}
+    features = args.grounded_features if row.ground else args.features
+    pictures = {"features": features} if features and not row.backbone else {"images": args.images}
     settings = {
         "recipe": row.recipe,
         "max_minutes": args.minutes or row.minutes,
@@ -115,6 +118,7 @@ def train(row: Row, out: Path, args: argparse.Namespace) -> None:
     VPUMMTTrainer(
         args=arguments,
         backbone=row.backbone,
+        ground=row.ground,
         **row.corpora(args.data, args.features),
         **pictures if row.pictures else {},
     ).train()
@@ -146,6 +150,7 @@ def main() -> None:
     add("--out", type=Path, required=True, help="gets a model for each row")
     add("--images", help="the folder of pictures")
     add("--features", help="their store, which saves extracting them for each row")
+    add("--grounded-features", help="a store from SigLIP, for grounded rows")
     add("--test-set", default="val", help="such as test2016 (default: %(default)s)")
     add("--rows", nargs="+", help="default: all")
     add("--minutes", type=float, help="for each row, in place of the grid's")

@@ -5,13 +5,15 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding_bag, normalize
+from torch.nn.functional import embedding_bag, normalize, pad
 
 from ..data.batching import Examples
+from ..lexicon.meanings import whitened
 from .base import Objective
 from .slots import Slots
 from .word_table import WordTable
 
+MEANING_WEIGHT = 1.5  # beside a random embedding's 1
 HALF_PULL_COUNT = 30  # Common tokens are left to their own captions, or a stem's inflections would become one.
 
 
@@ -30,9 +32,13 @@ class WordByWord(Objective):
             data.slots = Slots(data.tokenizer, data.word_tables, data.counts[:, : len(data.tokenizer)], rate, limit)
 
     def initialise(self) -> None:
-        share_embeddings(
-            self.model.get_input_embeddings().weight.data[: len(self.data.tokenizer)], self.data.word_tables
-        )
+        weight = self.model.get_input_embeddings().weight.data[: len(self.data.tokenizer)]
+        corpora = self.data.corpora
+        if grounding := corpora.grounding:
+            side = corpora.languages.index(grounding.language)
+            meanings = whitened(grounding.word_vectors(corpora.analyses[side].headwords))
+            add_meanings(weight, meanings, self.data.word_tables[side].stems)
+        share_embeddings(weight, self.data.word_tables)
 
     def regularise(self, steps: float) -> None:
         weight = self.model.get_input_embeddings().weight
@@ -44,6 +50,22 @@ class WordByWord(Objective):
     def make(self, drawn: Tensor, lang: int) -> Examples:
         captions = self.captions(drawn, lang)
         return captions.translated_from(self.data.word_tables[lang].translate(captions.targets))
+
+
+@torch.no_grad()
+def add_meanings(weight: Tensor, meanings: Tensor, stems: Tensor) -> None:
+    """Let words that mean much the same start near each other, keeping each embedding's length.
+
+    Args:
+        weight: [vocabulary, dim], on any device. It is changed in place.
+        meanings: [stems, any width].
+        stems: [vocabulary]: each token's row of `meanings`, or -1.
+    """
+    dim = weight.shape[1]
+    axes = torch.linalg.eigh(meanings.T @ meanings).eigenvectors[:, -dim:]
+    reduced = pad(normalize(meanings @ axes), (0, dim - axes.shape[1]))
+    added = (reduced[stems] * (stems >= 0)[:, None]).to(weight)
+    weight.copy_(normalize(normalize(weight) + MEANING_WEIGHT * added) * weight.norm(dim=1, keepdim=True))
 
 
 @torch.no_grad()

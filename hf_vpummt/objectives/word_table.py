@@ -31,6 +31,7 @@ class WordTable:
         corpora: The two languages' captions, in the lexicon's order.
 
     Attributes:
+        stems: [vocabulary]: each token's stem in the lexicon, or -1.
         known: [vocabulary]: whether the lexicon has the token's stem.
         candidates: [vocabulary, candidates]: each token's translations, the best first.
         weights: Like `candidates`: their probabilities.
@@ -61,7 +62,8 @@ class WordTable:
         sureness = mutual[own[:, None], other[self.candidates]] * self.weights.sqrt()
         is_rewarded = self.known & (lexicon.first.rates < REWARDED_RATE)[own]
         self.sureness = sureness * is_rewarded[:, None] * (self.weights > LEAST_LINK)
-        self._stems = own, other
+        self.stems = own
+        self._other_stems = other
         self._is_checked = self.known & ((mutual.amax(1) > SURE) & (lexicon.first.rates < CHECKED_RATE))[own]
         self._is_link = lexicon.links() > LEAST_LINK
 
@@ -82,8 +84,8 @@ class WordTable:
             ids: [batch, length]: sentences in the first language.
             others: [batch, length]: one in the second for each.
         """
-        own = self._stems[0][ids][:, :, None]
-        other = self._stems[1][others][:, None]
+        own = self.stems[ids][:, :, None]
+        other = self._other_stems[others][:, None]
         is_rendered = (self._is_link[own, other] & (other >= 0)).any(2)
         is_checked = self._is_checked[ids]
         return float((is_checked & ~is_rendered).sum() / is_checked.sum().clamp(min=1))

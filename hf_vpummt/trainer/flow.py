@@ -14,7 +14,7 @@ from .curriculum import Curriculum
 from .distributed import largest_over_ranks
 from .schedule import Schedule
 
-USUAL_EVALUATIONS = 0.1, 20  # as a share of the run, and the fewest steps between them
+USUAL_EVALUATIONS = 0.2, 20  # as a share of the run, and the fewest steps between them
 
 
 class Interrupted(KeyboardInterrupt):

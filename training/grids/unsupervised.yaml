@@ -4,11 +4,13 @@ rows:
   en-ug: {}
   en-ug-seed-1: {seed: 1}
   en-ug-seed-2: {seed: 2}
+  en-ug-grounded: {ground: en}
   zh-ug: {languages: [zh, ug]}
   en-de: {languages: [en, de]}
   independent: {languages: [en, de], files: {de: ../task2/de-independent}}
   wordy: {languages: [en, de], files: {en: ../task2/en-wordy, de: ../task2/de-independent}}
   unequal: {pictured_only: [ug]}
+  en-ug-3500-captions: {mono: 3500}
   short: {minutes: 5}
   short-no-pictures: {minutes: 5, pictures: false}
   short-5000-captions: {minutes: 5, mono: 5000}

@@ -6,4 +6,3 @@ min_steps: 500
 learning_rate: 6.0e-3
 batch_size: 32
 dropout_per_epoch: 0
-target_dropout: 0
