@@ -1,5 +1,5 @@
-# Table 6 of Tayir et al. (2024): which objectives see the picture. It uses the paper's size, so it needs a GPU.
-all: {languages: [en, ug], minutes: 600, recipe: {base: vummt}}
+# Table 6 of Tayir et al. (2024): which objectives see the picture.
+all: {languages: [en, ug], minutes: 30, recipe: {base: vummt-small}}
 rows:
   none: {recipe: {objectives_without_pictures: [masked, denoising, back_translation]}}
   denoising-back-translation: {recipe: {objectives_without_pictures: [masked]}}

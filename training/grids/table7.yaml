@@ -1,5 +1,5 @@
 # Table 7 of Tayir et al. (2024): region and grid features. Each row extracts its own, so pass --images.
-all: {languages: [en, ug], minutes: 15}
+all: {languages: [en, ug], minutes: 15, scores_pictures: true}
 rows:
   regions: {backbone: [facebook/detr-resnet-50]}
   grid: {backbone: ["microsoft/resnet-50:grid=7"]}

@@ -1,14 +1,13 @@
 # The default recipe on unpaired halves. Data: `vpummt prepare multi30k`, with `vpummt prepare task2` beside it.
 all: {languages: [en, ug], minutes: 60} # The recipe ends sooner.
 rows:
-  en-ug: {}
-  en-ug-seed-1: {seed: 1}
-  en-ug-seed-2: {seed: 2}
+  en-ug: {seeds: [42, 1, 2]}
   en-ug-grounded: {ground: en}
   zh-ug: {languages: [zh, ug]}
   en-de: {languages: [en, de]}
   independent: {languages: [en, de], files: {de: ../task2/de-independent}}
   wordy: {languages: [en, de], files: {en: ../task2/en-wordy, de: ../task2/de-independent}}
+  task2: {languages: [en, de], files: {en: ../task2/en, de: ../task2/de}}
   unequal: {pictured_only: [ug]}
   en-ug-3500-captions: {mono: 3500}
   short: {minutes: 5}
