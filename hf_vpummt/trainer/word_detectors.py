@@ -72,8 +72,10 @@ def _placing(detectors: WordDetectors, patterns: Tensor, data: Sequence[Training
 def _pictured_captions(data: Sequence[TrainingData]) -> Iterator[tuple[Tensor, Tensor]]:
     """Batches of token ids, with their pictures' features."""
     for part in data:
-        store = part.corpora.store
-        for sentences, usable in zip(part.sentences, part.usable, strict=True) if store else ():
+        if (store := part.corpora.store) is None:
+            continue
+        for sentences, usable in zip(part.sentences, part.usable, strict=True):
             pictured = usable[sentences.images[usable.numpy()].astype(bool)]
-            for rows in pictured.split(PICTURES_AT_A_TIME) if len(pictured) else ():
-                yield sentences.padded(rows), stack_pictures(store.read(sentences.images[rows.numpy()])).features
+            for rows in pictured.split(PICTURES_AT_A_TIME):
+                if pictures := stack_pictures(store.read(sentences.images[rows.numpy()])):
+                    yield sentences.padded(rows), pictures.features

@@ -45,7 +45,7 @@ def attention_map(
         picture: Theirs.
         options: Keywords of `model.generate`.
     """
-    model = translator.model
+    model: Any = translator.model
     if segments:
         translator.encode(segments)
         translator.search(segments, options)
