@@ -11,7 +11,7 @@ from ..data.batching import Examples
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
 from ..processing_vpummt import picture_inputs
 from ..runtime.randomness import uniform
-from ..text.token_ids import FIRST_ORDINARY, IGNORED, MASK, PAD
+from ..text.token_ids import IGNORED, PAD
 from .noise import add_noise
 from .settings import ObjectiveSettings
 from .softmax import sample_vocabulary, sampling_weights
@@ -122,10 +122,6 @@ class Objective:
             "num_items_in_batch": len(batch) * self.data.mean_lengths[lang],
             "output_logits": False,
         }
-        if rate := self.settings.target_dropout:
-            written = self.model.prepare_decoder_input_ids_from_labels(inputs["labels"])
-            is_dropped = (uniform(written.shape) < rate) & (written >= FIRST_ORDINARY)
-            inputs["decoder_input_ids"] = written.masked_fill(is_dropped, MASK)
         inputs |= picture_inputs(self.data.pictures(batch.images, self.settings.picture_noise))
         if samples := self.settings.softmax_samples:
             inputs["token_chances"] = sample_vocabulary(batch.targets, self._sampling_weights[lang], samples)

@@ -33,7 +33,6 @@ class ObjectiveSettings(Settings):
     label_smoothing: Share = 0
     softmax_samples: PositiveInt | None = None
     noise: dict[str, Noise] = {}
-    target_dropout: Share = 0
     picture_dropout: Share = 0
     picture_noise: NonNegativeFloat = 0
     objectives_without_pictures: list[str] = []
