@@ -17,9 +17,11 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from hf_vpummt import Translator
+from hf_vpummt.data.pairs import pair_by_row
+from hf_vpummt.data.readers.sources import open_sheet
 from hf_vpummt.data.readers.tables import read_table
 from hf_vpummt.data.sheets import write_sheet
-from hf_vpummt.data.synthetic import COLOURS, Scene
+from hf_vpummt.data.synthetic import COLOURS, LANGUAGES, Scene
 from hf_vpummt.errors import InputError
 from hf_vpummt.text.occurrences import whole_words
 from hf_vpummt.translation.page import build_page, limits
@@ -285,8 +287,11 @@ def test_only_corrected_and_confirmed_rows_reach_the_sheet(page, world, tmp_path
     expected = [[english[0], invented[0]], ["=1+1 <b>mended</b>", invented[1]]]
     workbook = downloaded(page, "Download as a workbook", tmp_path)
     assert {cell.data_type for row in load_workbook(workbook).active for cell in row} == {"s"}
-    assert (read_table(workbook).header, read_table(workbook).rows) == (["en", "qaa"], expected)
-    assert "\n'=1+1" in downloaded(page, "Download as CSV", tmp_path).read_text(encoding="utf-8")
+    table = downloaded(page, "Download as CSV", tmp_path)
+    assert "\n'=1+1" in table.read_text(encoding="utf-8")
+    for sheet in workbook, table:  # as `vpummt train --parallel` reads them
+        pairs = pair_by_row(open_sheet(sheet, languages=LANGUAGES), LANGUAGES)
+        assert [list(pair[:2]) for pair in pairs] == expected
 
     page.get_by_text("Show them").click()
     expect(page.locator("#pairs")).to_contain_text("<b>mended</b>")

@@ -6,9 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
 from ...runtime.atomic import write_atomically
+from ...runtime.templates import html_templates
 from ...text.language_names import language_name
 from ...text.languages import text_direction
 from ...vision.thumbnails import thumbnail_uri
@@ -33,13 +32,7 @@ def write_report(results: Results, path: Path, pictures: Mapping[str, Path], exa
         pictures: Each picture's file, by name.
         examples: How many sentences to show. The list of the worst is no longer.
     """
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    templates = html_templates(__package__)
     templates.filters["direction"] = text_direction
     templates.filters["language"] = _language
     templates.globals |= {

@@ -7,7 +7,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import jinja2
 from pydantic import TypeAdapter, ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
@@ -17,6 +16,7 @@ from starlette.routing import Route
 
 from ...data.sheets import write_sheet
 from ...errors import InputError
+from ...runtime.templates import html_templates
 from ...text.language_names import language_name
 from ...text.languages import text_direction
 from ...vision.pictures import MAX_PICTURE_PIXELS
@@ -48,13 +48,7 @@ class Site:
     def __init__(self, desk: Desk, examples: Examples) -> None:
         self.desk = desk
         self.examples = examples
-        self.templates = jinja2.Environment(
-            loader=jinja2.PackageLoader(__package__),
-            autoescape=True,
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
+        self.templates = html_templates(__package__)
         self.templates.filters |= {"direction": text_direction, "name": language_name}
 
     def routes(self) -> list[Route]:
