@@ -11,6 +11,7 @@ from torch import Tensor
 
 from ..data.batching import Sentences
 from ..errors import InputError
+from ..hub.ancestry import ancestors_of
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
 from ..text.vocabulary import COMMON_COUNT
 from ..tokenization_vpummt import VPUMMTTokenizer
@@ -66,6 +67,7 @@ class Plan:
         precision: That in which the model invents captions.
 
     Attributes:
+        ancestors: For the card, as they were before the model grew.
         entries: For each of the lesson's entries, its tokens in each language.
         senses: For translation into each language, what each taught stem is to become.
         probes: For translation into each language, invented sentences that no stage trains on.
@@ -84,6 +86,7 @@ class Plan:
         self.model = model
         self.tokenizer = tokenizer
         self.lesson = lesson
+        self.ancestors = ancestors_of(model)
         untaught = Words(model, tokenizer)
         with precision:
             invented = [invent_frames(model, untaught, lang, INVENTED) for lang in (0, 1)]

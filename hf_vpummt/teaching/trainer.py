@@ -6,6 +6,7 @@ that only the encoder reads.
 """
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -103,6 +104,10 @@ class LessonTrainer(VPUMMTTrainer):
     def _word_rate_factor(self, step: int) -> float:
         return self._rate_factor(step) * (WORD_SPEED_BESIDE_LAYERS if self._trains_all else WORD_SPEED)
 
+    def _prepare_model(self, checkpoint: Path | None = None) -> None:
+        """A resumed lesson has grown the same tokenizer again, and the plan holds that one."""
+        super()._prepare_model()
+
     def _fingerprint(self) -> str:
         return self.plan.lesson.fingerprint()
 
@@ -119,6 +124,7 @@ class LessonTrainer(VPUMMTTrainer):
             "parallel_pairs": len(lesson.sentences),
             "word_list_entries": len(lesson.entries),
             "new_tokens": int(self.plan.is_new.sum()),
+            "ancestors": self.plan.ancestors,
             "fixed_terms": terms,
             "metrics": {},
         }

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
+from ..configuration_vpummt import FORMAT_VERSION
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
 from ..text.analysis import MIN_COUNT
 from ..text.casing import lower_case
@@ -64,6 +65,7 @@ def grow_model(model: VPUMMTForConditionalGeneration, tokenizer: VPUMMTTokenizer
     if embeddings.source_offsets is None:
         embeddings.source_offsets = nn.Embedding.from_pretrained(torch.zeros_like(embeddings.tokens.weight), False)
         model.config.use_source_offsets = True
+        model.config.format_version = FORMAT_VERSION  # An older program would pass over the offsets.
     if len(tokenizer) > model.config.vocab_size:
         model.resize_token_embeddings(len(tokenizer), mean_resizing=False)
     embeddings.vocabularies[:, old_size:] = False
