@@ -29,7 +29,8 @@ from hf_vpummt.evaluation.tables import align_columns
 from hf_vpummt.lexicon.alignment import FIRST_STEM, translation_table
 from hf_vpummt.teaching import teach
 from hf_vpummt.teaching.asking import choose_sentences, choose_words
-from hf_vpummt.text.analysis import MAX_STEMS, Analysis, plain
+from hf_vpummt.text.analysis import MAX_STEMS, Analysis
+from hf_vpummt.text.casing import plain
 from hf_vpummt.text.words import split_words
 
 LEAST_LINK = 0.08

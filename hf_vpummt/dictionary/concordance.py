@@ -10,7 +10,8 @@ import regex
 
 from ..data.corpora import Captions
 from ..lexicon.counts import occurrences_of
-from ..text.analysis import Analysis, plain
+from ..text.analysis import Analysis
+from ..text.casing import plain
 from ..text.words import WORD_PATTERN
 
 FORMS = 8

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..data.corpora import Corpora
 from ..lexicon.calibration import CalibratedLexicon
-from ..text.analysis import plain
+from ..text.casing import plain
 from .concordance import Concordance, Word
 
 SURE = 0.9

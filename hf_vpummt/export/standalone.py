@@ -87,9 +87,10 @@ class Translator:
 
     def _codec(self) -> Codec:
         settings = self.settings
+        by_language = "piece_counts", "languages", "synonyms", "terms"
         readings = [
-            Reading(counts, language, settings["characters"], settings["capital_first"])
-            for counts, language in zip(settings["piece_counts"], settings["languages"], strict=True)
+            Reading(counts, language, settings["characters"], settings["capital_first"], synonyms, terms)
+            for counts, language, synonyms, terms in zip(*(settings[name] for name in by_language), strict=True)
         ]
         slots = {Kind[name]: tokens for name, tokens in settings["slots"].items()}
         return Codec(self.tokenizer, readings, slots, settings["starts_with_capitals"])

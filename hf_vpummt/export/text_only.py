@@ -73,6 +73,8 @@ def _settings(model: VPUMMTForConditionalGeneration, tokenizer: VPUMMTTokenizer)
         "languages": model.config.languages,
         "piece_counts": [reading.counts for reading in readings],
         "characters": "".join(sorted(readings[0].vocabulary.characters or ())),
+        "synonyms": [reading.synonyms for reading in readings],
+        "terms": [reading.terms for reading in readings],
         "capital_first": readings[0].vocabulary.capital_first,
         "starts_with_capitals": tokenizer.starts_with_capitals,
         "slots": {kind.name: names for kind, names in tokenizer.slots.items()},

@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import filterfalse, islice
 
 from ..data.grounding import Grounding
-from ..text.analysis import plain
+from ..text.casing import plain
 from ..text.corpus_reading import ReadCorpus
 from ..text.pieces import count_pieces
 from ..text.reading import Reading

@@ -21,6 +21,7 @@ from ..tokenization_vpummt import VPUMMTTokenizer
 
 MOST_ENTRIES = 5000
 MOST_SENTENCES = 5000
+ENOUGH_SENTENCES = 50  # Fewer would be learned by heart, so they only teach their words.
 LEAST_SCRIPT_SHARE = 0.01  # of a language's letters
 LONGEST_SENTENCE = 60  # words
 MOST_LENGTH_RATIO = 4

@@ -16,10 +16,10 @@ from ..modeling_vpummt import VPUMMTForConditionalGeneration
 from ..text.vocabulary import COMMON_COUNT
 from ..tokenization_vpummt import VPUMMTTokenizer
 from ..trainer.recipe_files import read_yaml
-from .lesson import Lesson
+from .lesson import ENOUGH_SENTENCES, Lesson
 from .objectives import NewCaptions, Practice
 from .rehearsal import invent_frames
-from .senses import SURE_COSINE, Sense, Verdict, choose_senses, redirect
+from .senses import SURE_COSINE, SUREST_COUNT, Sense, Verdict, choose_senses, redirect
 from .substitution import Substitution
 from .vocabulary import allow, grow_model, grow_tokenizer
 from .words import Frame, Words, linked_words
@@ -27,16 +27,14 @@ from .words import Frame, Words, linked_words
 RECIPE = Path(__file__).with_name("recipe.yaml")
 INVENTED = 2500  # captions of each language
 PROBES = 300  # of those, which are not trained on
-ENOUGH_SENTENCES = 50  # Fewer would be learned by heart, so they only teach their words.
-SUREST_COUNT = 300  # A link in a sentence does not overrule what the model knows of a commoner word.
 
 # How far a word's reading is moved at once: for an entry, and for a link, of which about 70% are right.
 ENTRY_STRENGTH = 0.8
 LINK_STRENGTH = 0.6
 WORD_RATE = 0.5
 SENTENCE_RATE = 0.4
-WORD_STEPS = range(60, 500)
-STEPS_FOR_A_WORD = 0.3
+WORD_STEPS = range(60, 160)
+STEPS_FOR_A_WORD = 0.25
 SENTENCE_STEPS = range(10, 400)
 STEPS_FOR_A_SENTENCE = 0.27
 CAPTION_STEPS = range(5, 200)

@@ -58,14 +58,16 @@ def fix_unsure_terms(plan: Plan, translator: Translator) -> int:
     for source, code in enumerate(plan.lesson.languages):
         seen = plan.words.counts[source].tolist()
         senses = dict.fromkeys(plan.senses[1 - source][entry[source][0]] for entry in plan.entries)
-        tried = [sense for sense in senses if sense.is_trained and seen[sense.source[0]] < COMMON_COUNT]
-        failed: list[Sense] = []
-        for trial in range(NEW_WORD_TRIALS):
-            if trial == RARE_WORD_TRIALS:
-                tried = [sense for sense in tried if seen[sense.source[0]] <= LEARNED_COUNT]
-            written = written_senses(plan, translator, tried, source, trial + 1, num_beams=1)
-            failed += [sense for sense in tried if sense not in written]
-            tried = [sense for sense in tried if sense in written]
+        rare = [sense for sense in senses if sense.is_trained and seen[sense.source[0]] < COMMON_COUNT]
+        new = [sense for sense in rare if seen[sense.source[0]] <= LEARNED_COUNT]
+        sure = new
+        never_written = [sense for sense in rare if seen[sense.source[0]] > LEARNED_COUNT]
+        for trial in range(1, NEW_WORD_TRIALS + 1):
+            tried = sure + never_written if trial <= RARE_WORD_TRIALS else sure
+            written = written_senses(plan, translator, tried, source, trial, num_beams=1)
+            sure = [sense for sense in sure if sense in written]
+            never_written = [sense for sense in never_written if sense not in written]
+        failed = [sense for sense in new if sense not in sure] + never_written
         texts = (plan.words.text(sense.target).replace(TIE, " ").strip() for sense in failed)
         pieces = (plan.words.pieces[sense.source[0]] for sense in failed)
         plan.tokenizer.set_terms(code, dict(zip(pieces, texts, strict=True)))

@@ -14,7 +14,8 @@ from .probing import written_senses
 from .senses import Sense, Verdict
 
 SAMPLED_SENTENCES = 100
-NOTABLE_LOSS = 2.0  # in chrF
+# In chrF. A right correction lowers round trips too, since the two directions had agreed on the mistake.
+NOTABLE_LOSSES = {"validation": 1.0, "round trips": 8.0}
 
 TOOK = "took"
 CARRIED = "took, as a fixed term"
@@ -111,7 +112,7 @@ def examine(plan: Plan, translators: Sequence[Translator], validation: Sequence[
             *(_chrf(r, captions) for r in returned)
         )
     for name, (before_lesson, after_lesson) in figures.items():
-        if "chrF" in name and after_lesson < before_lesson - NOTABLE_LOSS:
+        if any(kind in name and before_lesson - after_lesson > loss for kind, loss in NOTABLE_LOSSES.items()):
             warnings.append(f"{name} fell. Check the sheet for wrong rows, and keep the earlier model")
     by_entry = list(zip(lesson.entries, map(list, zip(*outcomes, strict=True)), strict=True))
     return Report(lesson.languages, by_entry, lesson.unusable, figures, warnings)

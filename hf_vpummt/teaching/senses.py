@@ -13,6 +13,7 @@ from ..text.vocabulary import COMMON_COUNT
 from .words import SHORTEST_STEM, Tokens, Words
 
 RARER_BY = 4  # A translation that the captions have this much less often than its word is not the one that they use.
+SUREST_COUNT = 300  # Of a commoner word, the model knows more than a link in one sentence says.
 NEARLY_NEAREST = 0.1  # in cosine
 SURE_COSINE = 0.5
 LIKELY_COSINE = 0.4
@@ -26,7 +27,7 @@ class Verdict(Enum):
     CORRECT = auto()  # The model has no translation, or another.
     PRACTISE = auto()  # It has this one, but seldom met the word.
     KNOWN = auto()
-    KEEP = auto()  # The word is common, and the translation is a sense that the captions seldom have.
+    KEEP = auto()  # The word is common, and the translation is a rare sense or the word is grammar.
 
 
 class Sense(NamedTuple):
@@ -62,6 +63,7 @@ def choose_senses(words: Words, pairs: Sequence[Sequence[Tokens]], lang: int) ->
     candidates = (words.starts_word & (words.counts[lang] > 0)).nonzero()[:, 0]
     nearest = (words.sources[list(by_stem)] @ words.vectors[candidates].T).max(1)
     uses = _uses(words, lang)
+    is_grammar = ~words.is_content(1 - lang) & (words.counts[1 - lang] > SUREST_COUNT)
     senses = {}
     for (stem, own), highest, present in zip(by_stem.items(), nearest.values, candidates[nearest.indices], strict=True):
         count = float(words.counts[1 - lang, stem])
@@ -73,8 +75,9 @@ def choose_senses(words: Words, pairs: Sequence[Sequence[Tokens]], lang: int) ->
             verdict = Verdict.KNOWN if count >= COMMON_COUNT else Verdict.PRACTISE
         else:
             source, target = max(own, key=lambda pair: words.counts[lang, pair[1][0]])
-            is_rare_sense = count >= COMMON_COUNT and RARER_BY * uses[words.pieces[target[0]]] < count
-            verdict = Verdict.KEEP if is_rare_sense else Verdict.CORRECT
+            is_rare_sense = RARER_BY * uses[words.pieces[target[0]]] < count
+            is_kept = count >= COMMON_COUNT and (is_rare_sense or is_grammar[stem])
+            verdict = Verdict.KEEP if is_kept else Verdict.CORRECT
         senses[stem] = Sense(source, target, verdict)
     return senses
 

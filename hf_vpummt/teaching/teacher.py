@@ -15,8 +15,8 @@ from ..trainer.precision import autocast
 from ..translation.loading import load_for_translating
 from ..translation.translator import Translator
 from .length import fit_length_penalty
-from .lesson import Lesson
-from .plan import ENOUGH_SENTENCES, Plan
+from .lesson import ENOUGH_SENTENCES, Lesson
+from .plan import Plan
 from .report import Report, examine
 from .trainer import LessonTrainer
 

@@ -15,7 +15,7 @@ from ..text.reading import Reading
 from ..text.vocabulary import COMMON_COUNT, LEARNED_COUNT, LONG_STEM
 from ..text.words import TIE
 from ..tokenization_vpummt import VPUMMTTokenizer
-from .lesson import Lesson
+from .lesson import ENOUGH_SENTENCES, Lesson
 from .words import Tokens, Words
 
 MIXED_WORDS = 6  # A new word starts as a mixture of this many, so that it looks like a word but like none of them.
@@ -36,8 +36,10 @@ def grow_tokenizer(tokenizer: VPUMMTTokenizer, lesson: Lesson) -> list[tuple[Tok
     spelt = list(map(_spelt, tokenizer.readings.all, entries))
     pieces = []
     for lang, reading in enumerate(tokenizer.readings.all):
-        seen = _word_counts(reading, sentences[lang])
-        seen += {word: n for word, n in _word_counts(reading, lesson.captions[lang]).items() if n >= MIN_COUNT}
+        seen = _unknown_words(reading, sentences[lang])
+        if len(sentences[lang]) >= ENOUGH_SENTENCES:  # Among many, one sentence is too little to learn a token from.
+            seen = Counter({word: count for word, count in seen.items() if count > 1})
+        seen += {word: n for word, n in _unknown_words(reading, lesson.captions[lang]).items() if n >= MIN_COUNT}
         # A word that was only seen in a sentence is not yet one that the model has learned.
         own = {word: min(count, LEARNED_COUNT - 1) for word, count in seen.items()}
         own = {word: count for word, count in own.items() if not stem_of(tokenizer, reading, word)}
@@ -118,9 +120,9 @@ def _spelt(reading: Reading, entries: list[str]) -> list[str]:
     return pieces
 
 
-def _word_counts(reading: Reading, texts: list[str]) -> Counter[str]:
+def _unknown_words(reading: Reading, texts: list[str]) -> Counter[str]:
     words = (word for text in texts for word in reading.words(text))
-    return Counter(word.text for word in words if word.text.startswith(" ") and not word.is_foreign)
+    return Counter(word.text for word in words if word.text.startswith(" ") and not (word.is_known or word.is_foreign))
 
 
 def stem_of(tokenizer: VPUMMTTokenizer, reading: Reading, word: str) -> str | None:

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import torch
 
+from .casing import plain
 from .compounds import split_compounds
 from .stems import learn_morphs
 from .words import split_words
@@ -17,15 +18,6 @@ MIN_COUNT = 3
 MOST_SURPRISAL = 6.0  # Any more would depend on the corpus's size.
 INFORMATION_ERROR = 0.04  # between translations of one corpus, as a logarithm
 INFORMATION_POWER = 1.25  # Each word of a longer caption is less surprising, so information lags behind length.
-
-
-def plain(word: str) -> str:
-    """A word without its case and the space before it.
-
-    Args:
-        word: As it was split from a text.
-    """
-    return word.strip().replace("İ", "I").lower()  # `lower` would leave the dot as a mark of its own.
 
 
 class Analysis:

@@ -40,3 +40,12 @@ def capitalise(text: str, language: str | None = None) -> str:
 @cache
 def _locale(language: str | None) -> icu.Locale:
     return icu.Locale.createCanonical(language) if language else icu.Locale.getRoot()
+
+
+def plain(word: str) -> str:
+    """A word without its case and the space before it.
+
+    Args:
+        word: As it was split from a text.
+    """
+    return word.strip().replace("İ", "I").lower()  # `lower` would leave the dot as a mark of its own.

@@ -4,7 +4,8 @@ from collections import Counter
 
 from tokenizers import Tokenizer, models, trainers
 
-from .analysis import MIN_COUNT, Analysis, plain
+from .analysis import MIN_COUNT, Analysis
+from .casing import plain
 
 WHOLE_WORD_COUNT = 30  # A word this common is one token, suffix and all.
 

@@ -7,8 +7,7 @@ from functools import lru_cache
 import regex
 
 from .alphabet import Alphabet
-from .analysis import plain
-from .casing import capitalise, lower_case
+from .casing import capitalise, lower_case, plain
 from .cleaning import clean_text
 from .items import Case, Sentence, Word
 from .names import carry_names
