@@ -140,6 +140,7 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
             piece_counts=[{piece: count for piece, count in own.items() if piece in scores} for own in counts],
             starts_with_capitals=[corpus.starts_with_capitals for corpus in read],
             synonyms=synonyms,
+            terms=None,
             tokenizer_object=backend,
             split_special_tokens=True,
             **SPECIAL_TOKENS,

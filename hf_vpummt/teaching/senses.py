@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch.nn.functional import normalize
@@ -95,7 +95,7 @@ def redirect(
         lang: The index of the translations' language.
         strength: From 0 to 1, how far to go.
     """
-    embeddings = model.encoder.embeddings
+    embeddings: Any = model.encoder.embeddings
     table = embeddings.tokens.weight
     stems = torch.tensor([sense.source[0] for sense in senses], dtype=torch.long)
     targets = torch.tensor([sense.target[0] for sense in senses], dtype=torch.long)

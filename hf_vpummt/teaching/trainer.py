@@ -55,7 +55,7 @@ class LessonTrainer(VPUMMTTrainer):
             objectives=plan.objectives(),
             processing_class=processor,
         )
-        embeddings = plan.model.encoder.embeddings
+        embeddings: Any = plan.model.encoder.embeddings
         self._words = [embeddings.tokens.weight, embeddings.source_offsets.weight]
 
     def training_step(self, model: nn.Module, inputs: StepPart, num_items_in_batch: Any = None) -> Tensor:

@@ -64,7 +64,7 @@ def test_the_rest_is_kept_even_against_a_rare_sense(lesson, trained, world):
 def test_old_tokens_keep_their_ids_and_all_other_weights_stay(lesson, trained):
     old, new = (VPUMMTTokenizer.from_pretrained(folder) for folder in (trained, lesson[0]))
     assert old.get_vocab().items() < new.get_vocab().items()
-    assert new.tokenize("a kite") == [" a", " kite"]
+    assert new.convert_ids_to_tokens(new.encode_all(["a kite"], "en")[0]) == [" a", " kite", "</s>"]
     assert new.decode(new(text_target="A paper boat.")["input_ids"], skip_special_tokens=True) == "A paper boat."
     before, after = (VPUMMTForConditionalGeneration.from_pretrained(f).state_dict() for f in (trained, lesson[0]))
     for name, weight in before.items():
@@ -96,7 +96,8 @@ def test_the_report_names_each_row_and_the_card_what_was_taught(lesson):
     assert "before   after" in printed
     summary = json.loads((folder / "config.json").read_bytes())["training_summary"]
     assert (summary["word_list_entries"], summary["parallel_pairs"], len(summary["ancestors"])) == (4, 0, 1)
-    assert "unsupervised" not in (folder / "README.md").read_text(encoding="utf-8")
+    card = (folder / "README.md").read_text(encoding="utf-8")
+    assert "4 words or phrases" in card and "unsupervised" not in card
 
 
 def test_a_filled_sheet_and_new_captions_correct_a_model(trained, world, command, tmp_path):
