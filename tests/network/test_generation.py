@@ -152,3 +152,23 @@ def test_pruning_with_no_margin_is_greedy(talker, inputs, monkeypatch):
     model, options = talker(), {"min_new_tokens": 6, "max_new_tokens": 6}
     pruned = model.generate(**inputs, **options, num_beams=3, prune_beams=True)
     assert torch.equal(pruned, model.generate(**inputs, **options))
+
+
+@pytest.mark.parametrize("beams", [1, 3])
+def test_each_row_keeps_its_own_bias_on_words_as_others_finish(talker, inputs, beams):
+    model = talker()
+    encoded, lang_ids = model.encode(**inputs)
+    favoured = 20 + torch.arange(12)
+    encoded["word_bias"] = 100 * torch.eye(40)[favoured]
+    limits = torch.arange(12) % 5 + 1
+    stepper = search.Stepper(model, encoded, lang_ids, limits, min_length=0, beams=beams)
+    start = torch.zeros(12, 1, dtype=torch.long)
+    with torch.no_grad():
+        found = (
+            search.beam_search(stepper, start, beams, 1.0, 1, True)
+            if beams > 1
+            else search.greedy_search(stepper, start)
+        )
+    assert unpadded(found[:, 1:]) == [
+        [token] * limit for token, limit in zip(favoured.tolist(), limits.tolist(), strict=True)
+    ]
