@@ -40,7 +40,7 @@ class Practice(Objective):
 
 
 class NewCaptions(Objective):
-    """Back-translation of new captions. A language that has none rehearses the translations of the other's.
+    """Back-translation of new captions. A language that has none gets no rows: its own outputs would harm it.
 
     Args:
         args: As for any objective.
@@ -52,14 +52,14 @@ class NewCaptions(Objective):
         self.new = captions
 
     def pool(self, lang: int) -> Tensor:
-        return torch.arange(len(self.new[lang]) or len(self.new[1 - lang]))
+        return torch.arange(len(self.new[lang]) or 1)
 
     def make(self, drawn: Tensor, lang: int) -> Examples:
-        if len(self.new[lang]):
-            targets = self.new[lang].padded(drawn)
-            return _examples(translate(self.model, targets, lang, self.settings.temperature), targets, lang)
-        sources = self.new[1 - lang].padded(drawn)
-        return _examples(sources, translate(self.model, sources, 1 - lang), lang)
+        if not len(self.new[lang]):
+            nothing = drawn.new_zeros(0, 0)
+            return _examples(nothing, nothing, lang)
+        targets = self.new[lang].padded(drawn)
+        return _examples(translate(self.model, targets, lang, self.settings.temperature), targets, lang)
 
 
 def _examples(sources: Tensor, targets: Tensor, lang: int) -> Examples:

@@ -37,7 +37,7 @@ WORD_STEPS = range(60, 160)
 STEPS_FOR_A_WORD = 0.25
 SENTENCE_STEPS = range(10, 400)
 STEPS_FOR_A_SENTENCE = 0.27
-CAPTION_STEPS = range(5, 200)
+CAPTION_STEPS = range(5, 50)
 STEPS_FOR_A_CAPTION = 0.03
 
 
@@ -47,12 +47,14 @@ class Part(NamedTuple):
     Args:
         steps: Its length.
         objective: Builds its objective.
-        trains_all: Whether it trains the layers and every word's reading, or only the taught words.
+        trains_layers: Whether it trains the layers.
+        rereads_all: Whether it trains every word's offset, or only those of the taught words.
     """
 
     steps: int
     objective: Any
-    trains_all: bool
+    trains_layers: bool = False
+    rereads_all: bool = False
 
 
 class Plan:
@@ -175,12 +177,13 @@ class Plan:
         if count := len(self.spoken):
             practice = partial(Practice, substitutions=[self._in_speakers_sentences(lang) for lang in (0, 1)])
             steps = _steps(STEPS_FOR_A_SENTENCE * count, SENTENCE_STEPS)
-            parts["sentences"] = Part(steps, practice, count >= ENOUGH_SENTENCES)
+            are_enough = count >= ENOUGH_SENTENCES
+            parts["sentences"] = Part(steps, practice, trains_layers=are_enough, rereads_all=are_enough)
         if self.entries or not parts:
             substitutions = [self._in_invented_sentences(lang) for lang in (0, 1)]
             count = max(len(substitution.senses) for substitution in substitutions)
             steps = _steps(STEPS_FOR_A_WORD * count, WORD_STEPS) if count else 1
-            parts["words"] = Part(steps, partial(Practice, substitutions=substitutions), trains_all=False)
+            parts["words"] = Part(steps, partial(Practice, substitutions=substitutions))
         return parts
 
     def _in_invented_sentences(self, lang: int) -> Substitution:

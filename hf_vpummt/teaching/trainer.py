@@ -22,7 +22,7 @@ from ..trainer.rounds import StepPart
 from ..trainer.schedule import FULL_RATE_SHARE
 from ..trainer.trainer import VPUMMTTrainer
 from ..translation.translator import Translator
-from .plan import Plan
+from .plan import Part, Plan
 from .probing import fix_unsure_terms
 
 WORD_SPEED = 33  # the learning rate of words' embeddings and offsets, as a multiple of the recipe's
@@ -60,16 +60,16 @@ class LessonTrainer(VPUMMTTrainer):
 
     def training_step(self, model: nn.Module, inputs: StepPart, num_items_in_batch: Any = None) -> Tensor:
         tokens, offsets = self._words
-        trains_all = self._trains_all
+        part = self._part
         for weight in self.model.parameters():
-            weight.requires_grad_(trains_all or weight is tokens or weight is offsets)
+            weight.requires_grad_(part.trains_layers or weight is tokens or weight is offsets)
         for module in self.model.modules():
             if isinstance(module, EncoderLayer | DecoderLayer):
-                module.dropout = DROPOUT if trains_all else 0.0
+                module.dropout = DROPOUT if part.trains_layers else 0.0
         loss = super().training_step(model, inputs, num_items_in_batch)
         self.model.requires_grad_(True)
         tokens.grad *= self.plan.is_new[:, None].to(tokens.device)
-        if not trains_all:
+        if not part.rereads_all:
             offsets.grad *= self.plan.is_taught[:, None].to(tokens.device)
         return loss
 
@@ -90,8 +90,8 @@ class LessonTrainer(VPUMMTTrainer):
         return self.lr_scheduler
 
     @property
-    def _trains_all(self) -> bool:
-        return self.plan.parts[self.run.schedule.stage.name].trains_all
+    def _part(self) -> Part:
+        return self.plan.parts[self.run.schedule.stage.name]
 
     def _rate_factor(self, step: int) -> float:
         schedule = self.run.schedule
@@ -102,7 +102,7 @@ class LessonTrainer(VPUMMTTrainer):
         return min(1, warmth) * min(1, max(0.01, (end - progress) / (end - start)) / (1 - FULL_RATE_SHARE))
 
     def _word_rate_factor(self, step: int) -> float:
-        return self._rate_factor(step) * (WORD_SPEED_BESIDE_LAYERS if self._trains_all else WORD_SPEED)
+        return self._rate_factor(step) * (WORD_SPEED_BESIDE_LAYERS if self._part.trains_layers else WORD_SPEED)
 
     def _prepare_model(self, checkpoint: Path | None = None) -> None:
         """A resumed lesson has grown the same tokenizer again, and the plan holds that one."""
