@@ -1,12 +1,13 @@
 """A dictionary without parallel text: pictures suggest a matching of stems, and self-learning refines it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
 from ..data.corpora import Corpora
 from ..data.grounding import Grounding
@@ -34,15 +35,18 @@ class Lexicon:
     Args:
         first, second: Each language's captions.
         scores: [first stems, second stems]: similarity, corrected for stems that resemble everything.
+        meanings: By the index of a language, a vector for each of its stems. Each language has a space of its own.
     """
 
     first: Analysis
     second: Analysis
     scores: Tensor
+    meanings: dict[int, Tensor] = field(default_factory=dict)
 
     def flipped(self) -> "Lexicon":
         """The same lexicon, from the second language to the first."""
-        return Lexicon(self.second, self.first, self.scores.T)
+        meanings = {1 - side: vectors for side, vectors in self.meanings.items()}
+        return Lexicon(self.second, self.first, self.scores.T, meanings)
 
     def probabilities(self, temperature: float = SCORE_TEMPERATURE) -> Tensor:
         """How likely each stem of the first language is to translate to each of the second.
@@ -51,6 +55,13 @@ class Lexicon:
             temperature: A higher one leaves more to the runners-up.
         """
         return (self.scores / temperature).softmax(1)
+
+    def joint_meanings(self) -> Tensor:
+        """[first stems, any width]: what each stem means in its own language, beside what its translations do."""
+        parts = [self.meanings[0]] if 0 in self.meanings else []
+        if 1 in self.meanings:
+            parts.append(normalize(self.probabilities() @ self.meanings[1]))
+        return torch.cat(parts, dim=1)
 
     def links(self) -> Tensor:
         """How likely each pair of stems is, in whichever direction is likelier, and leniently: synonyms count."""
@@ -93,8 +104,10 @@ def induce_lexicon(corpora: Corpora) -> Lexicon:
     ]
     for size in LATER_SIZES:
         similarity = direct[:size, :size] + _agreement(kinds, match(similarity, analyses), size)
-    similarity = 0.8 * (similarity + _meaning_evidence(corpora, kinds[:3], final_scores(similarity, analyses)))
-    return Lexicon(first, second, final_scores(similarity, analyses))
+    meanings = _meanings(corpora, kinds[:3])
+    evidence = _meaning_evidence(meanings, kinds[:3], final_scores(similarity, analyses))
+    similarity = 0.8 * (similarity + (1.0 if corpora.grounding else 0.25) * evidence)
+    return Lexicon(first, second, final_scores(similarity, analyses), meanings)
 
 
 def _direct_evidence(corpora: Corpora) -> Tensor:
@@ -131,18 +144,22 @@ def _grounded_meanings(corpora: Corpora, grounding: Grounding) -> Tensor:
     return whitened(grounding.word_vectors(known.headwords))
 
 
-def _meaning_evidence(corpora: Corpora, kinds: Sequence[Profiles], scores: Tensor) -> Tensor:
-    """In the picture-and-text model's space or, failing that, in one made from each language's captions."""
+def _meanings(corpora: Corpora, kinds: Sequence[Profiles]) -> dict[int, Tensor]:
+    """By the index of a language: from the picture-and-text model or, failing that, from each language's captions."""
+    if grounding := corpora.grounding:
+        return {corpora.languages.index(grounding.language): _grounded_meanings(corpora, grounding)}
+    return {0: meanings_of([kind.first for kind in kinds]), 1: meanings_of([kind.second for kind in kinds])}
+
+
+def _meaning_evidence(meanings: dict[int, Tensor], kinds: Sequence[Profiles], scores: Tensor) -> Tensor:
     first = [kind.first for kind in kinds]
     second = [kind.second for kind in kinds]
-    if not corpora.grounding:
-        forward = predicted_similarity(meanings_of(first), first, second, scores)
-        backward = predicted_similarity(meanings_of(second), second, first, scores.T)
-        return 0.25 * (forward + backward.T)
-    meanings = _grounded_meanings(corpora, corpora.grounding)
-    if corpora.grounding.language == corpora.languages[0]:
-        return predicted_similarity(meanings, first, second, scores)
-    return predicted_similarity(meanings, second, first, scores.T).T
+    evidence = torch.zeros_like(scores)
+    if 0 in meanings:
+        evidence += predicted_similarity(meanings[0], first, second, scores)
+    if 1 in meanings:
+        evidence += predicted_similarity(meanings[1], second, first, scores.T).T
+    return evidence
 
 
 def _first_matching(direct: Tensor, company: list[Tensor], roles: list[Tensor], analyses: Sequence[Analysis]) -> Tensor:

@@ -8,7 +8,6 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag, normalize, pad
 
 from ..data.batching import Examples
-from ..lexicon.meanings import whitened
 from .base import Objective
 from .slots import Slots
 from .word_table import WordTable
@@ -33,11 +32,10 @@ class WordByWord(Objective):
 
     def initialise(self) -> None:
         weight = self.model.get_input_embeddings().weight.data[: len(self.data.tokenizer)]
-        corpora = self.data.corpora
-        if grounding := corpora.grounding:
-            side = corpora.languages.index(grounding.language)
-            meanings = whitened(grounding.word_vectors(corpora.analyses[side].headwords))
-            add_meanings(weight, meanings, self.data.word_tables[side].stems)
+        lexicon = self.data.lexicon
+        side = min(lexicon.meanings)  # The other language gets them through its translations.
+        meanings = (lexicon.flipped() if side else lexicon).joint_meanings()
+        add_meanings(weight, meanings, self.data.word_tables[side].stems)
         share_embeddings(weight, self.data.word_tables)
 
     def regularise(self, steps: float) -> None:
