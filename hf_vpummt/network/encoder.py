@@ -1,6 +1,8 @@
 """The encoder, which reads a sentence in either language and its picture."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
@@ -23,7 +25,7 @@ from .packing import ChosenRows, Packing, is_tracing
 from .pictures import PictureEmbedding, check_shapes
 from .word_detectors import WordDetectors, evidence_gate
 
-FILLING_EVIDENCE = 2.0  # in nats. With more, the scene's plainest thing would fill a mask of any kind.
+FILLING_EVIDENCE = 3.0  # in nats. With more, the scene's plainest thing would fill a mask of any kind.
 
 
 @dataclass
@@ -40,7 +42,6 @@ class VPUMMTEncoderOutput(ModelOutput):
     picture_attention: Tensor | None = None  # [batch, positions, regions]
     alignment_loss: Tensor | None = None  # [batch]
     word_bias: Tensor | None = None  # [batch, vocabulary]: what the word detectors add to the logits
-    filled_ids: Tensor | None = None  # [batch, length]: the source with a word for each mask
 
 
 class Regions(NamedTuple):
@@ -110,15 +111,15 @@ class Encoder(VPUMMTModule):
             pixel_mask = present_regions(pixel_features) if pixel_mask is None else pixel_mask.bool()
         regions = self._embed_pictures(pixel_features, pixel_boxes, pixel_mask)
         fields: dict[str, Any] = {}
-        evidence = None
         # The detectors have seen the training pictures, so a model that learned beside them would trust them too far.
+        detect = None
         if self.word_detectors is not None and pixel_features is not None and not self.training:
-            evidence = self.word_detectors(pixel_features, pixel_mask)
+            detect = partial(self.word_detectors, pixel_features, pixel_mask)
+            evidence = detect()
             gate = evidence_gate(evidence, self._ids(input_ids, words).where(mask, self.config.pad_token_id))
             fields["word_bias"] = gate[:, None] * evidence
         if fill_masks and self.config.fills_masks and input_ids is not None and not (self.training or is_tracing()):
-            fields["filled_ids"] = self._fill_masks(input_ids, mask, src_lang_ids, evidence)
-            words = self.embeddings.as_source(fields["filled_ids"])
+            words = self._with_masks_filled(words, input_ids, mask, src_lang_ids, detect)
 
         fields |= self._encode(
             self.embeddings(words, src_lang_ids, self.embeddings.find_positions(words.shape[1], mask)),
@@ -130,17 +131,19 @@ class Encoder(VPUMMTModule):
         )
         return VPUMMTEncoderOutput(**fields, src_lang_ids=src_lang_ids, lengths=mask.sum(1))
 
-    def _fill_masks(self, input_ids: Tensor, mask: Tensor, lang_ids: Tensor, evidence: Tensor | None) -> Tensor:
+    def _with_masks_filled(
+        self, words: Tensor, input_ids: Tensor, mask: Tensor, lang_ids: Tensor, detect: Callable[..., Tensor] | None
+    ) -> Tensor:
         """Each mask becomes the word that its sentence and its picture together make likeliest."""
-        is_mask = (input_ids == self.config.mask_token_id) & mask
-        rows = is_mask.nonzero()[:, 0]
+        input_ids = input_ids.where(mask, self.config.pad_token_id)
+        rows, places = (input_ids == self.config.mask_token_id).nonzero().T
         if not len(rows):
-            return input_ids
-        states = self(input_ids, mask, src_lang_ids=lang_ids, fill_masks=False, return_dict=True).last_hidden_state
-        logits = self.embeddings.logits(states[is_mask][:, None], lang_ids[rows])[:, 0].float()
-        if evidence is not None:
-            logits += FILLING_EVIDENCE * evidence[rows].tanh()
-        return input_ids.masked_scatter(is_mask, logits.argmax(1))
+            return words
+        states = self(input_ids, src_lang_ids=lang_ids, fill_masks=False, return_dict=True).last_hidden_state
+        logits = self.embeddings.logits(states[rows, places, None], lang_ids[rows])[:, 0].float()
+        if detect is not None:
+            logits += FILLING_EVIDENCE * (detect(beside=input_ids)[rows] / 2).tanh()
+        return words.index_put((rows, places), self.embeddings.as_source(logits.argmax(1)))
 
     def _ids(self, input_ids: Tensor | None, words: Tensor) -> Tensor:
         return self.embeddings.nearest_tokens(words) if input_ids is None else input_ids

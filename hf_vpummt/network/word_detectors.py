@@ -9,6 +9,7 @@ from .pictures import region_counts
 
 COMPONENTS = 128
 MOST_EVIDENCE = 4.0  # in nats. Pictures are not Gaussian, so the discriminant overstates long odds.
+RIDGE = 3.0  # A word accounts for half of its direction if its detector's squared length is this.
 OPEN_GATE = 0.3  # Any wider, and a picture would overturn words that the source gives.
 
 
@@ -35,17 +36,23 @@ class WordDetectors(nn.Module):
         self.words = nn.Buffer(torch.zeros(config.vocab_size, components))
         self.placing = nn.Buffer(torch.zeros(components, width))
 
-    def forward(self, features: Tensor, present: Tensor) -> Tensor:
+    def forward(self, features: Tensor, present: Tensor, beside: Tensor | None = None) -> Tensor:
         """[batch, vocabulary]: how much likelier each picture makes each token, in nats. Zero without a picture.
 
         Args:
             features: [batch, regions, dim].
             present: [batch, regions].
+            beside: [batch, length]: tokens that the caption has already. What they account for is no evidence, so
+                a dog's picture does not speak for "brown" merely because most brown things are dogs.
         """
         with torch.autocast(features.device.type, enabled=False):
             pictures = (self.summarise(features, present) - self.centre.float()) @ self.whitening.float()
             words = self.words.float()
             log_odds = pictures @ words.T - words.square().sum(1) / 2
+            if beside is not None:
+                basis = _soft_basis(words[beside])
+                along = basis @ words.T  # [batch, length, vocabulary]
+                log_odds -= (along * (basis @ pictures[..., None] - along / 2)).sum(1)
         return MOST_EVIDENCE * torch.tanh(log_odds / MOST_EVIDENCE) * present.any(1, keepdim=True)
 
     def summarise(self, features: Tensor, present: Tensor) -> Tensor:
@@ -100,3 +107,9 @@ def evidence_gate(evidence: Tensor, input_ids: Tensor) -> Tensor:
         input_ids: [batch, length]: the sources, with padding in the place of all that is not read.
     """
     return OPEN_GATE * (evidence.gather(1, input_ids).sum(1) / 2).sigmoid()
+
+
+def _soft_basis(vectors: Tensor) -> Tensor:
+    """B, like `vectors`, such that BᵀB is the ridge projection on the span of each batch item's rows."""
+    gram = vectors @ vectors.mT + RIDGE * torch.eye(vectors.shape[1], device=vectors.device)
+    return torch.linalg.solve_triangular(torch.linalg.cholesky(gram), vectors, upper=False)

@@ -57,7 +57,7 @@ def attention_map(
 
 
 def _supplied(translator: SegmentTranslator, segment: Segment) -> Iterator[_Supplied]:
-    model = translator.model
+    model: Any = translator.model
     output = without_contents(segment.output)
     inputs = Inference(model, [segment.ids], [segment.picture], translator.direction).inputs(torch.tensor([0]))
     labels = torch.tensor([output], device=model.device)

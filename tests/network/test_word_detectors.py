@@ -6,11 +6,12 @@ from itertools import product
 import pytest
 import torch
 from PIL import Image, ImageDraw
+from torch.distributions import MultivariateNormal
 from torch.nn.functional import normalize
 
 from hf_vpummt import Translator, VPUMMTForConditionalGeneration
 from hf_vpummt.data.synthetic import COLOURS, GROUNDS, SHAPES, SIZE, TIMES, _draw_shape
-from hf_vpummt.network.word_detectors import MOST_EVIDENCE
+from hf_vpummt.network.word_detectors import MOST_EVIDENCE, RIDGE
 from hf_vpummt.objectives.hidden_words import hide_words
 from hf_vpummt.text.token_ids import EOS, IGNORED, MASK, PAD
 
@@ -47,6 +48,19 @@ def test_the_evidence_is_the_ratio_of_two_gaussians(model):
     any_picture = torch.distributions.Normal(0, 1).log_prob(picture).sum()
     expected = MOST_EVIDENCE * torch.tanh((with_word - any_picture) / MOST_EVIDENCE)
     torch.testing.assert_close(detectors(features, torch.ones(1, 3, dtype=torch.bool))[0], expected, atol=1e-4, rtol=0)
+
+
+def test_what_the_other_words_account_for_is_no_evidence(model):
+    detectors = model.encoder.word_detectors
+    features = torch.randn(1, 3, 8)
+    picture = (normalize(features[0]).mean(0) - detectors.centre) @ detectors.whitening
+    known = detectors.words[SOURCES[0]]
+    covariance = torch.eye(8) + known.T @ known / RIDGE  # Each of them may show more or less.
+    with_word = MultivariateNormal(detectors.words, covariance).log_prob(picture)
+    any_picture = MultivariateNormal(torch.zeros(8), covariance).log_prob(picture)
+    expected = MOST_EVIDENCE * torch.tanh((with_word - any_picture) / MOST_EVIDENCE)
+    found = detectors(features, torch.ones(1, 3, dtype=torch.bool), beside=SOURCES[:1])
+    torch.testing.assert_close(found[0], expected, atol=1e-3, rtol=0)
 
 
 @pytest.mark.parametrize("beams", [1, 3])
