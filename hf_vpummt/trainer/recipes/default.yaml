@@ -44,7 +44,6 @@ softmax_samples: 384
 noise:
   denoising: {shuffle: 3, drop: 0.1, blank: 0.1} # for recipes that add it
   word_by_word: {shuffle: 1.5, drop: 0.05}
-embedding_pull: 0.008
 temperature: 0.3
 balance: true
 splicing: true
