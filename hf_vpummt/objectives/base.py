@@ -49,6 +49,13 @@ class Objective:
     def initialise(self) -> None:
         """Give the weights of an untrained model a better start than chance. It is called once, before step 1."""
 
+    def regularise(self, steps: float) -> None:
+        """Change weights directly. It is called before each round of any stage, and must do the same in each process.
+
+        Args:
+            steps: The round's length, times the share of the learning rate that the schedule gives it.
+        """
+
     def pool(self, lang: int) -> Tensor:
         """What the trainer draws from, in shuffled epochs. By default, the rows of the language's captions.
 

@@ -37,6 +37,7 @@ class ObjectiveSettings(Settings):
     picture_noise: NonNegativeFloat = 0
     objectives_without_pictures: list[str] = []
     mask_rate: Share = 0.15
+    embedding_pull: Share = 0
     temperature: NonNegativeFloat = 0
     balance: bool = False
     splicing: bool = False

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize, pad
+from torch.nn.functional import embedding_bag, normalize, pad
 
 from ..data.batching import Examples
 from .base import Objective
@@ -13,6 +13,7 @@ from .slots import Slots
 from .word_table import WordTable
 
 MEANING_WEIGHT = 1.5  # beside a random embedding's 1
+HALF_PULL_COUNT = 30  # Common tokens are left to their own captions, or a stem's inflections would become one.
 
 
 class WordByWord(Objective):
@@ -36,6 +37,13 @@ class WordByWord(Objective):
         meanings = (lexicon.flipped() if side else lexicon).joint_meanings()
         add_meanings(weight, meanings, self.data.word_tables[side].stems)
         share_embeddings(weight, self.data.word_tables)
+
+    def regularise(self, steps: float) -> None:
+        weight = self.model.get_input_embeddings().weight
+        if self.settings.embedding_pull and weight.requires_grad:
+            rarity = 1 / (1 + self.data.counts.sum(0) / HALF_PULL_COUNT)
+            shares = (steps * self.settings.embedding_pull * rarity).clamp(max=1)
+            pull_embeddings(weight.data, self.data.word_tables, shares)
 
     def make(self, drawn: Tensor, lang: int) -> Examples:
         captions = self.captions(drawn, lang)
@@ -74,3 +82,25 @@ def share_embeddings(weight: Tensor, tables: Sequence[WordTable]) -> None:
             moved[table.known] += (mixed[table.candidates] * table.weights[..., None]).sum(1)[table.known]
         mixed = moved
     weight.copy_(normalize(normalize(mixed) + 0.3 * normalize(original)) * original.norm(dim=1, keepdim=True))
+
+
+@torch.no_grad()
+def pull_embeddings(weight: Tensor, tables: Sequence[WordTable], shares: Tensor) -> None:
+    """Turn each token's embedding towards its translations, leaving what all tokens of its language have in common.
+
+    Left to its few gradients, a rare word drifts from its translation.
+
+    Args:
+        weight: [vocabulary, dim], on any device. It is changed in place.
+        tables: The lexicon in each direction.
+        shares: [vocabulary]: how much of the way each goes.
+    """
+    moves = torch.zeros_like(weight)
+    for table in tables:
+        known = table.known.nonzero()[:, 0]
+        candidates = table.candidates[known].to(weight.device)
+        goals = embedding_bag(candidates, weight, mode="sum", per_sample_weights=table.weights[known].to(weight))
+        known = known.to(weight.device)
+        gaps = normalize(goals) * weight[known].norm(dim=1, keepdim=True) - weight[known]
+        moves[known] += gaps - gaps.mean(0)
+    weight += shares[:, None].to(weight) * moves

@@ -88,6 +88,8 @@ class Rounds:
             self.model.copy_encoder_to_decoder()
         # A model that has read the captions often starts to recite them in place of translating.
         self._set_dropout(min(MOST_DROPOUT, self.recipe.dropout_per_epoch * self.sampler.passes))
+        for objective in self.curriculum.first_of_each_name():
+            objective.regularise(steps * self.schedule.rate_factor(position.step))
         with evaluating(self.model), torch.no_grad(), autocast(args):
             made = for_both_languages(lambda lang: self._make_examples(lang, steps), args.device, draw_seeds())
 

@@ -6,3 +6,4 @@ min_steps: 500
 learning_rate: 6.0e-3
 batch_size: 32
 dropout_per_epoch: 0
+embedding_pull: 0.008 # With so few words, embeddings would come to tell only what follows what.
