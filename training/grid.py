@@ -224,7 +224,7 @@ def main() -> None:
         for direction, columns in runs[0].items():
             cells = {column: _mean_and_spread([run[direction][column] for run in runs]) for column in columns}
             table.append({"Row": name, "Direction": direction} | cells)
-    headings = list(max(table, key=len))
+    headings = list(dict.fromkeys(heading for cells in table for heading in cells))
     print(align_columns([headings, *([cells.get(heading, "") for heading in headings] for cells in table)]))
 
 
