@@ -36,11 +36,11 @@ from hf_vpummt.text.words import split_words
 LEAST_LINK = 0.08
 LEAST_LINKED_SHARE = 0.4  # of a word's occurrences
 SHEETS = {  # the share of the sheet that is single words, and whether `ask` chooses them
-    "ask": (0.5, True),
-    "random": (0.5, False),
+    "half-words": (0.5, True),
+    "half-random-words": (0.5, False),
     "words": (1.0, True),
     "random-words": (1.0, False),
-    "sentences": (0.0, True),
+    "sentences": (0.0, True),  # what `ask` writes by default
 }
 
 
@@ -188,7 +188,7 @@ def main() -> None:
     add("--lang", required=True, help="the language that is asked about")
     add("--captions", type=Path, help="to choose from (default: that language's half)")
     add("--words", type=int, nargs="*", default=[500, 1500, 3500], help="the sizes of the sheets")
-    add("--sheets", nargs="+", choices=SHEETS, default=["ask", "random"], help="`ask` and `random` are half sentences")
+    add("--sheets", nargs="+", choices=SHEETS, default=["sentences", "half-words"], help="default: %(default)s")
     add("--dictionary", type=Path, help="also teach this word list, and see how many of its new words appear")
     add("--test-set", default="val", help="such as test2016 (default: %(default)s)")
     add("--seed", type=int, default=42)

@@ -15,11 +15,10 @@ from .options import add_encoding_option, add_overwrite_option, by_language, cou
 
 logger = logging.getLogger(__name__)
 
-USUAL_WORDS = 500
-USUAL_SENTENCES = 60
+USUAL_SENTENCES = 300  # and no words, which teach no more than sentences of the same length
 EXAMPLE = "as in"
 GUIDE = [
-    "Write each translation in the empty column. The rows that help most come first, so you may stop at any point.",
+    "Write each translation in the empty column. You may stop at any point.",
     "For a single word, give the meaning that it has in the example. Put a semicolon between several meanings.",
     "Translate a sentence whole, as you would say it. Leave a row empty if you are unsure.",
 ]
@@ -34,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help="a trained model's folder or Hub id")
     add("--mono", metavar="LANG=FILE", action="append", required=True, help="captions to choose from, in one language")
-    add("--words", metavar="N", type=count, help=f"default: {USUAL_WORDS}, or none if only --sentences is given")
+    add("--words", metavar="N", type=count, help="single words, such as for a dictionary (default: none)")
     add("--sentences", metavar="N", type=count, help=f"default: {USUAL_SENTENCES}, or none if only --words is given")
     add("--out", metavar="SHEET", required=True, help="a .xlsx, .csv or .tsv file")
     add("--seed", metavar="N", type=int, default=42, help="another gives other sentences (default: %(default)s)")
@@ -52,7 +51,7 @@ def run(args: argparse.Namespace) -> None:
     if len(sources) > 1:
         raise InputError("--mono names several languages; a sheet asks about one, so write one for each")
     if args.words is None and args.sentences is None:
-        args.words, args.sentences = USUAL_WORDS, USUAL_SENTENCES
+        args.sentences = USUAL_SENTENCES
     if not args.words and not args.sentences:
         raise InputError("there is nothing to ask; give --words or --sentences a number above zero")
     ((code, files),) = sources.items()
