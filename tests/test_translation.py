@@ -7,6 +7,7 @@ from PIL import Image
 from transformers import AutoModelForSeq2SeqLM, AutoProcessor, AutoTokenizer, pipeline
 
 from hf_vpummt import InputError, Translator, VPUMMTProcessor, VPUMMTTokenizer
+from hf_vpummt.data.synthetic import COLOURS, SHAPES
 from hf_vpummt.text.sentences import split_sentences, split_until
 from hf_vpummt.vision.store import FeatureStore
 
@@ -101,3 +102,9 @@ def test_an_overlong_sentence_loses_nothing(text):
     parts = list(split_until(lambda part: len(part) <= 20, text))
     assert max(map(len, parts)) <= 20
     assert "".join(parts).replace(" ", "") == text.replace(" ", "")
+
+
+def test_a_single_word_of_the_drawn_world_is_looked_up(translator):
+    words = COLOURS | SHAPES
+    found = translator.translate(words.values(), "qaa")
+    assert all(line.text.startswith(word) for line, word in zip(found, words, strict=True))

@@ -96,7 +96,7 @@ def test_evaluate_probes_pictures_and_writes_a_report(command, trained, world, w
     assert "shuffled" in printed and "colour words masked" in printed
     results = json.loads((tmp_path / "results.json").read_text())
     assert results["systems"][trained.name]["bleu"]["value"] > 50
-    assert "data-attention" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "The picture did not clearly help with whole sentences" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_lexicon_replaces_a_list_only_when_told_and_its_input_never(command, refusal, world, write):

@@ -5,7 +5,7 @@ import pytest
 
 from .stand_in import serving
 
-SHIPPED = Path(__file__).parents[2] / "model_cards" / "en-ug"
+RELEASED = Path(__file__).parents[1] / "format_1" / "en-ug"
 
 
 @pytest.fixture
@@ -15,5 +15,5 @@ def hub(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def shipped(tmp_path):
-    return shutil.copytree(SHIPPED, tmp_path / "shipped")
+def released(tmp_path):
+    return shutil.copytree(RELEASED, tmp_path / "released")

@@ -34,15 +34,15 @@ def talker(random_model):
 
 
 @pytest.fixture(scope="session")
-def shipped_folder():
-    return Path(__file__).parents[2] / "model_cards" / "en-ug"
+def released_folder():
+    return Path(__file__).parents[1] / "format_1" / "en-ug"
 
 
 @pytest.fixture
-def shipped(shipped_folder):
-    return VPUMMTForConditionalGeneration.from_pretrained(shipped_folder)
+def released(released_folder):
+    return VPUMMTForConditionalGeneration.from_pretrained(released_folder)
 
 
 @pytest.fixture
-def processor(shipped_folder):
-    return VPUMMTProcessor.from_pretrained(shipped_folder)
+def processor(released_folder):
+    return VPUMMTProcessor.from_pretrained(released_folder)

@@ -18,12 +18,12 @@ READERS = [
 
 
 @pytest.fixture
-def folder(shipped_folder, tmp_path):
-    return shutil.copytree(shipped_folder, tmp_path / "model")
+def folder(released_folder, tmp_path):
+    return shutil.copytree(released_folder, tmp_path / "model")
 
 
-def test_format_1_loads_whole_and_scores_as_it_did(shipped_folder, processor):
-    model, report = VPUMMTForConditionalGeneration.from_pretrained(shipped_folder, output_loading_info=True)
+def test_format_1_loads_whole_and_scores_as_it_did(released_folder, processor):
+    model, report = VPUMMTForConditionalGeneration.from_pretrained(released_folder, output_loading_info=True)
     assert not any(report.values())
     inputs = processor(["A dog runs.", "A cat"], text_target=["ئىت يۈگۈرۈۋاتىدۇ.", "ئىت"])
     assert model(**inputs).loss.item() == pytest.approx(3.1916, abs=1e-3)
@@ -55,8 +55,8 @@ class Share(Fusion, name="share"):
         return encoded.lerp(attended, self.share), self.share.expand_as(encoded)
 
 
-def test_a_new_fusion_in_a_trained_model_starts_as_its_constructor_says(shipped_folder, tmp_path):
-    model = VPUMMTForConditionalGeneration.from_pretrained(shipped_folder, fusion="share")
+def test_a_new_fusion_in_a_trained_model_starts_as_its_constructor_says(released_folder, tmp_path):
+    model = VPUMMTForConditionalGeneration.from_pretrained(released_folder, fusion="share")
     assert model.encoder.gate.share.unique().tolist() == [0.25]
     model.encoder.gate.share.data.fill_(0.5)
     model.save_pretrained(tmp_path)

@@ -76,7 +76,7 @@ def test_the_loss_and_gradient_of_a_step_are_equation_17s(quick):
             return loss
 
     recipe = {"stages": [stage(denoising=1, weighted=0.5)], "picture_noise": 0, "softmax_samples": None}
-    recipe["model"] = {"dropout": 0, "alignment_weight": 0.5}
+    recipe["model"] = {"dropout": 0, "use_gate": True, "use_alignment": True, "alignment_weight": 0.5}
     trainer = quick(1, {"objectives": {"weighted": Weighted}}, recipe, kind=Checking)
     trainer.train()
     line = trainer.state.log_history[0]
@@ -86,7 +86,8 @@ def test_the_loss_and_gradient_of_a_step_are_equation_17s(quick):
 
 
 def test_masking_mixes_with_other_objectives_and_trains_its_heads(quick):
-    recipe = {"stages": [stage(masked=1, denoising=1)], "model": {"use_concatenation": True}, "mask_rate": 0.5}
+    model = {"use_concatenation": True, "use_alignment": True}
+    recipe = {"stages": [stage(masked=1, denoising=1)], "model": model, "mask_rate": 0.5}
     trainer = quick(2, recipe=recipe, logging_steps=2)
     trainer.train()
     line = trainer.state.log_history[0]

@@ -81,9 +81,9 @@ def test_the_columns_are_listed_when_none_is_chosen(write, column, message):
         open_document(write("a.csv", ["id,text", "1,A dog."]), column=column)
 
 
-def test_the_command_translates_a_column_with_a_glossary(command, refusal, shipped, write, tmp_path, caplog):
+def test_the_command_translates_a_column_with_a_glossary(command, refusal, released, write, tmp_path, caplog):
     table = write("a.csv", ["id,text", "007,A dog runs on the grass.", "8,A man feeds a zebu."])
-    arguments = "translate", shipped, table, "--column=text", "--out", tmp_path / "b.csv"
+    arguments = "translate", released, table, "--column=text", "--out", tmp_path / "b.csv"
     command(*arguments, "--glossary", write("terms.csv", ["ug,en", "كۈچۈك,dog"]))
     lines = (tmp_path / "b.csv").read_text(encoding="utf-8").splitlines()
     assert lines[1].startswith("007,")
@@ -93,8 +93,8 @@ def test_the_command_translates_a_column_with_a_glossary(command, refusal, shipp
     assert "exists already" in refusal(*arguments)
 
 
-def test_the_command_keeps_the_times_of_subtitles(command, shipped, translator, write):
+def test_the_command_keeps_the_times_of_subtitles(command, released, translator, write):
     cue = ["1", "00:00:01,000 --> 00:00:02,000"]
     translation = next(translator.translate("A dog runs.")).text
-    printed = command("translate", shipped, write("a.srt", [*cue, "<i>A dog runs.</i>"]), "--dtype=float32")
+    printed = command("translate", released, write("a.srt", [*cue, "<i>A dog runs.</i>"]), "--dtype=float32")
     assert printed.splitlines() == [*cue, f"<i>{translation}</i>"]

@@ -1,0 +1,1 @@
+from hf_vpummt import VPUMMTConfig, VPUMMTForConditionalGeneration, VPUMMTForPreTraining, VPUMMTProcessor, VPUMMTTokenizer  # noqa
