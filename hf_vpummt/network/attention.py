@@ -179,11 +179,16 @@ def _eager_attention(
     scores = query @ key.mT
     scores = scores.to(torch.promote_types(scores.dtype, torch.float))
     scores = scores * scaling if mask is None else torch.add(mask.to(scores.dtype), scores, alpha=scaling)
-    weights = _softmax(scores)
+    weights = softmax(scores)
     return (weights.to(value.dtype) @ value).transpose(1, 2), weights
 
 
-def _softmax(scores: Tensor) -> Tensor:
+def softmax(scores: Tensor) -> Tensor:
+    """Over the last dimension.
+
+    Args:
+        scores: [..., keys].
+    """
     keys = scores.shape[-1]
     if not can_read(scores) or keys >= SOFTMAX_LANES:
         return scores.softmax(-1)

@@ -1,15 +1,19 @@
 """The decoder, which writes either language."""
 
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
+import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 from transformers import EncoderDecoderCache
 from transformers.masking_utils import create_causal_mask
 from transformers.modeling_outputs import BaseModelOutputWithPastAndCrossAttentions as DecoderOutput
 from transformers.utils.output_capturing import capture_outputs
 
 from ..configuration_vpummt import VPUMMTConfig
+from ..runtime.shapes import bucket_size
 from .attention import (
+    BY_DEVICE,
     CrossAttention,
     Layout,
     SelfAttention,
@@ -19,38 +23,22 @@ from .attention import (
     padding_mask,
 )
 from .base import VPUMMTModule
-from .cache import preallocated_cache
+from .cache import TableAttention, head_places, table_cache
 from .dropout import LayerDraws
 from .layers import DecoderLayer, in_compute_dtype
-from .packing import Packing
-
-
-class RowMoves(NamedTuple):
-    """How a search drops finished rows: open rows from the end move into their places."""
-
-    kept: Tensor  # the old index of each row that remains
-    moved: Tensor
-    places: Tensor
+from .packing import TOKENS_STEP, Packing, can_read
 
 
 class Decoding(Protocol):
     """A decoder's state during a search. `start_search` makes it."""
 
-    def step(self, embedded: Tensor, ancestors: Tensor | None, packing: Packing) -> Tensor:
-        """The output for one more position, [rows, beams, dim].
+    def step(self, embedded: Tensor, rows: Tensor, parents: Tensor) -> Tensor:
+        """The output for one more position, [beams, dim]. Beams that are not continued are forgotten.
 
         Args:
-            embedded: [rows, beams, dim]: each beam's last token.
-            ancestors: [rows, beams, entries]: which of all the entries so far, these included, are a beam's own.
-                None with one beam.
-            packing: The beams that are still alive. The others may be skipped.
-        """
-
-    def drop_rows(self, moves: RowMoves) -> None:
-        """Forget finished rows.
-
-        Args:
-            moves: The rows that remain.
+            embedded: [beams, dim]: each beam's last token.
+            rows: [beams]: the row of the batch that each translates.
+            parents: [beams]: the beam of the last step that each continues. At the first step, its row.
         """
 
 
@@ -103,7 +91,10 @@ class VPUMMTDecoder(VPUMMTModule):
         if not sees_everything:
             mask = create_causal_mask(self.config, hidden, attention_mask, cache, allow_is_causal_skip=False)
         layout = Layout(Packing(None if output_hidden_states else wanted), mask, attend)
-        memory, memory_layout = _as_memory(self.config, encoded, attend, pack=cache is None)
+        memory_packing = Packing(encoded.attention_mask if cache is None else None)
+        memory_mask = padding_mask(self.config, encoded.last_hidden_state, encoded.attention_mask)
+        memory = memory_packing.pack(encoded.last_hidden_state)
+        memory_layout = Layout(memory_packing, memory_mask, attend)
         return DecoderOutput(self.run_layers(hidden, memory, layout, memory_layout, cache))
 
     def run_layers(
@@ -128,34 +119,52 @@ class VPUMMTDecoder(VPUMMTModule):
 
         Args:
             encoded: The encoder's output.
-            room: How many entries of the cache a row is likely to need.
+            room: How many entries of the cache the search is likely to need.
         """
         return _CachedDecoding(self, encoded, room)
 
 
 class _CachedDecoding:
-    """A sentence's beams enter as one short sequence, so they share its memory and never copy the cache."""
+    """Beams share what they have in common, so that one which forks or ends moves no keys or values."""
 
     def __init__(self, decoder: VPUMMTDecoder, encoded: Any, room: int) -> None:
+        config = decoder.config
+        memory = encoded.last_hidden_state
         self.decoder = decoder
-        self.attend = attention_function(decoder.config)
-        self.memory, self.memory_layout = _as_memory(decoder.config, encoded, self.attend, pack=True)
-        self.cache = preallocated_cache(len(decoder.layers), room)
+        self.heads = config.decoder_attention_heads
+        self.cache = table_cache(len(decoder.layers), room)
+        reads_in_place = memory.is_cpu and config._attn_implementation == BY_DEVICE
+        self.attend = None if reads_in_place else attention_function(config)
 
-    def step(self, embedded: Tensor, ancestors: Tensor | None, packing: Packing) -> Tensor:
-        hidden = in_compute_dtype(embedded)
-        mask = None if ancestors is None else additive_mask(ancestors[:, None], attention_dtype(hidden))
-        layout = Layout(packing, mask, self.attend)
-        return self.decoder.run_layers(hidden, self.memory, layout, self.memory_layout, self.cache)
+        self.memory, entries, is_real = _as_entries(memory, encoded.attention_mask.bool())
+        self.memory_mask = additive_mask(is_real[:, None, None], attention_dtype(memory))
+        self.memory_places = head_places(entries.int(), self.heads)
+        self.places = self.memory_places[:, :, :0]  # [beams, heads, positions]
+        self.entries = 0
 
-    def drop_rows(self, moves: RowMoves) -> None:
-        for layer in self.cache.self_attention_cache.layers + self.cache.cross_attention_cache.layers:
-            layer.shrink(len(moves.kept), moves.moved, moves.places)
-        if self.memory_layout.mask is not None:
-            self.memory_layout = self.memory_layout._replace(mask=self.memory_layout.mask[moves.kept])
+    def step(self, embedded: Tensor, rows: Tensor, parents: Tensor) -> Tensor:
+        new = torch.arange(self.entries, self.entries + len(rows), dtype=torch.int32, device=rows.device)
+        self.entries += len(rows)
+        self.places = torch.cat([self.places.index_select(0, parents), head_places(new[:, None], self.heads)], dim=2)
+        layout = Layout(Packing(), None, TableAttention(self.places, self.attend))
+        attend_to_memory = TableAttention(self.memory_places.index_select(0, rows), self.attend)
+        memory_layout = Layout(Packing(), self.memory_mask.index_select(0, rows), attend_to_memory)
+        hidden = in_compute_dtype(embedded)[:, None]
+        return self.decoder.run_layers(hidden, self.memory, layout, memory_layout, self.cache)[:, 0]
 
 
-def _as_memory(config: VPUMMTConfig, encoded: Any, attend: Any, pack: bool) -> tuple[Tensor, Layout]:
-    packing = Packing(encoded.attention_mask if pack else None)
-    mask = padding_mask(config, encoded.last_hidden_state, encoded.attention_mask)
-    return packing.pack(encoded.last_hidden_state), Layout(packing, mask, attend)
+def _as_entries(memory: Tensor, is_real: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The memory as [1, entries, dim], each row's entries in rising order, and which of those are real.
+
+    Attention waits for the CPU's memory, so the padding of all rows is the same few entries.
+    """
+    if not can_read(is_real):
+        entries = torch.arange(is_real.numel(), device=memory.device).view_as(is_real)
+        return memory.flatten(0, 1)[None], entries, is_real
+    real = memory[is_real]
+    lengths = is_real.sum(1, keepdim=True)
+    columns = torch.arange(int(lengths.max()))
+    is_real = columns < lengths
+    entries = columns + (lengths.cumsum(0) - lengths).where(is_real, len(real))
+    spare = bucket_size(len(real) + len(columns), TOKENS_STEP) - len(real)
+    return F.pad(real, (0, 0, 0, spare))[None], entries, is_real

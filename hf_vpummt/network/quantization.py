@@ -32,7 +32,7 @@ class Int8Linear(nn.Module):
         Args:
             inputs: [..., the layer's input width].
         """
-        return self.product(inputs)
+        return self.product(inputs).to(inputs.dtype)
 
 
 class Int8Embeddings(VPUMMTEmbeddings):
@@ -60,7 +60,7 @@ def quantize(model: Any) -> Any:
     """Switch the large products to int8, in place. Where `has_int8` is false, they stay as they are.
 
     Args:
-        model: A float32 translator. It can then no longer train.
+        model: A translator. It can then no longer train.
     """
     model.requires_grad_(False)
     if not has_int8(model.device):

@@ -10,10 +10,9 @@ from transformers import EncoderDecoderCache
 from ..configuration_vpummt import VPUMMTConfig
 from .attention import additive_mask
 from .base import VPUMMTModule
-from .decoder import DecoderOutput, Decoding, RowMoves
+from .decoder import DecoderOutput, Decoding
 from .dropout import Dropout
 from .encoder import Encoder, Regions
-from .packing import Packing
 
 
 class RecurrentEncoder(Encoder):
@@ -71,13 +70,12 @@ class AdditiveAttention(nn.Module):
         """The context of each state.
 
         Args:
-            state: [rows * beams, dim].
+            state: [rows, dim].
             source: What each row attends to.
         """
-        queries = self.query(state).unflatten(0, (len(source.keys), -1))  # [rows, beams, dim]
-        scores = self.score((queries[:, :, None] + source.keys[:, None]).tanh())[..., 0]
-        weights = (scores + additive_mask(source.mask[:, None], scores.dtype)).softmax(-1)
-        return (weights @ source.values).flatten(0, 1)
+        scores = self.score((self.query(state)[:, None] + source.keys).tanh())[..., 0]
+        weights = (scores + additive_mask(source.mask, scores.dtype)).softmax(-1)
+        return (weights[:, None] @ source.values)[:, 0]
 
 
 class RecurrentDecoder(VPUMMTModule):
@@ -170,22 +168,12 @@ class RecurrentDecoder(VPUMMTModule):
 class _RecurrentDecoding:
     def __init__(self, decoder: RecurrentDecoder, encoded: Any) -> None:
         self.decoder = decoder
-        state, self.sources = decoder._read(encoded)
-        self.states = state[:, None]  # [rows, beams, dim]
+        self.states, self.sources = decoder._read(encoded)
 
-    def step(self, embedded: Tensor, ancestors: Tensor | None, packing: Packing) -> Tensor:
-        rows, beams, _ = embedded.shape
-        states = self.states
-        if ancestors is not None and ancestors.shape[2] > beams:
-            is_parent = ancestors[:, :, -beams - states.shape[1] : -beams]
-            states = is_parent.to(states.dtype) @ states
-        states, readout = self.decoder._advance(embedded.flatten(0, 1), states.flatten(0, 1), self.sources)
-        self.states = states.view(rows, beams, -1)
-        return self.decoder.output(readout).tanh().view(rows, beams, -1)
-
-    def drop_rows(self, moves: RowMoves) -> None:
-        self.states = self.states[moves.kept]
-        self.sources = [Attendable(*(part[moves.kept] for part in source)) for source in self.sources]
+    def step(self, embedded: Tensor, rows: Tensor, parents: Tensor) -> Tensor:
+        sources = [Attendable(*(part[rows] for part in source)) for source in self.sources]
+        self.states, readout = self.decoder._advance(embedded, self.states[parents], sources)
+        return self.decoder.output(readout).tanh()
 
 
 def _count_regions(config: VPUMMTConfig) -> int:

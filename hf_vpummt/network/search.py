@@ -1,6 +1,6 @@
 """Greedy, sampled and beam search that do only the work that is needed.
 
-They drop finished rows, score only the target language's vocabulary and never copy the cache between beams.
+They drop finished rows, skip dead beams, score only the target language's tokens and never copy the cache.
 Unless beams are pruned, they agree with the stock searches of `generate`.
 """
 
@@ -14,7 +14,6 @@ from torch.nn import functional as F
 from ..runtime.randomness import generator
 from ..runtime.shapes import bucket_size
 from .coverage import Coverage
-from .decoder import RowMoves
 from .packing import TOKENS_STEP, Packing
 from .ranking import top
 from .rules import CarrySlots
@@ -22,11 +21,11 @@ from .rules import CarrySlots
 NEVER = -1e9
 CACHED_LOGITS = 2**20  # On a CPU, more at a time would fall out of the cache.
 SAMPLED_FROM = 4  # likeliest tokens
-USUAL_LENGTH = 32  # tokens that the cache has room for at first
+USUAL_LENGTH = 24  # tokens that the cache has room for at first
 ROWS_STEP = 8
 WORTH_DROPPING = 0.8  # the largest share of rows left at which it pays
 STEPS_BETWEEN_CHECKS = 8  # on an accelerator, which stalls when it is asked for the open rows
-PRUNING_MARGIN = 3.0  # in log-probability behind the best open beam
+PRUNING_MARGIN = 1.5  # in log-probability behind the best open beam
 PRUNING_HORIZON = 3  # tokens that an open beam is granted for nothing, against the best finished one
 
 
@@ -50,7 +49,8 @@ class Stepper:
         self.min_length = min_length
         self.rows = torch.arange(len(limits), device=limits.device)  # of the batch
         self.position = 0
-        self.decoding = model.decoder.start_search(encoded, room=beams * min(self.longest, USUAL_LENGTH))
+        self.beams = self.rows[:, None]  # [rows, beams]: where each stood among those of the last step
+        self.decoding = model.decoder.start_search(encoded, len(limits) * beams * min(self.longest, USUAL_LENGTH))
 
         languages = lang_ids.unique().tolist()
         if len(languages) == 1:
@@ -77,33 +77,38 @@ class Stepper:
         self.slot_places, self.writable_slots = (self.tokens[:, None] == slots.tokens).nonzero().T
 
     def step(
-        self, sequences: Tensor, count: int, ancestors: Tensor | None = None, is_alive: Tensor | None = None
+        self, sequences: Tensor, count: int, is_alive: Tensor, parents: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
         """The values and the ids, [rows, beams, count], of each beam's best next tokens.
 
         Args:
             sequences: [rows, beams, length]: what has been written. Without slots, only the last tokens count.
             count: How many tokens.
-            ancestors: As `Decoding.step` takes them. With these, values are log-probabilities; without, logits.
             is_alive: [rows, beams]. The other beams may be skipped, and get any results.
+            parents: [rows, beams]: which of its row's last beams each continues. With these, values are
+                log-probabilities; without, logits.
         """
         last = sequences[:, :, -1]
-        position = slice(self.position, self.position + 1)
         packing = Packing(is_alive)
-        embedded = self.embeddings(self.embeddings.tokens(last), self.lang_ids, position)
-        hidden = self.decoding.step(embedded, ancestors, packing)
-        self.position += 1
 
         def in_a_row(per_beam: Tensor) -> Tensor:
             return per_beam.flatten(0, 1) if packing.index is None else packing.pack(per_beam)
 
-        rows = torch.arange(len(last), device=last.device)[:, None].expand_as(last)
-        penalties = [] if self.slots is None else [self.slots.penalties(sequences, self.rows)]
-        beams = [in_a_row(part) for part in (hidden, rows, last, *penalties)]
+        origins = in_a_row(self.beams if parents is None else self.beams.gather(1, parents))
+        rows = in_a_row(self.rows[:, None].expand_as(last))
+        tokens = in_a_row(last)
+        position = slice(self.position, self.position + 1)
+        embedded = self.embeddings(self.embeddings.tokens(tokens)[:, None], self.lang_ids[rows], position)
+        hidden = self.decoding.step(embedded[:, 0], rows, origins)
+        self.beams = packing.unpack(torch.arange(len(rows), device=rows.device)).view_as(last)
+        self.position += 1
+
+        penalties = [] if self.slots is None else [in_a_row(self.slots.penalties(sequences, self.rows))]
+        beams = [hidden, rows, tokens, *penalties]
         parts = math.ceil(len(beams[0]) * len(self.tokens) / CACHED_LOGITS) if hidden.is_cpu else 1
         size = bucket_size(math.ceil(len(beams[0]) / parts), TOKENS_STEP)
         found = [
-            top(self._scores(*some, normalise=ancestors is not None), count)
+            top(self._scores(*some, normalise=parents is not None), count)
             for some in zip(*(part.split(size) for part in beams), strict=True)
         ]
         values, places = (packing.unpack(torch.cat(part)).view(*last.shape, -1) for part in zip(*found, strict=True))
@@ -122,7 +127,7 @@ class Stepper:
         if self.row_bias is not None:
             logits += self.row_bias.index_select(0, rows)
         if self.coverage is not None:
-            self.coverage.add_to(logits, self.tokens, self.eos_index, self.rows[rows], last)
+            self.coverage.add_to(logits, self.tokens, self.eos_index, rows, last)
         if normalise:
             torch.log_softmax(logits, -1, out=logits)
         if penalties is not None:
@@ -147,17 +152,11 @@ class Stepper:
         size = bucket_size(count, ROWS_STEP)
         if size > WORTH_DROPPING * len(is_open):
             return [is_open, *state]
-        moved = size + goes_on[size:].nonzero()[:, 0]
-        places = (~goes_on[:size]).nonzero()[: len(moved), 0]
-        kept = torch.arange(size).index_copy_(0, places, moved)
-        moves = RowMoves(*(index.to(is_open.device) for index in (kept, moved, places)))
-        self.decoding.drop_rows(moves)
-        self.rows = self.rows[moves.kept]
-        self.lang_ids = self.lang_ids[moves.kept]
-        self.limits = self.limits[moves.kept]
-        if self.row_bias is not None:
-            self.row_bias = self.row_bias[moves.kept]
-        return [tensor[moves.kept] for tensor in (is_open, *state)]
+        kept = goes_on.argsort(descending=True, stable=True)[:size].to(is_open.device)
+        self.rows = self.rows[kept]
+        self.beams = self.beams[kept]
+        self.limits = self.limits[kept]
+        return [tensor[kept] for tensor in (is_open, *state)]
 
 
 def greedy_search(stepper: Stepper, start: Tensor, temperature: float = 0.0) -> Tensor:
@@ -173,7 +172,7 @@ def greedy_search(stepper: Stepper, start: Tensor, temperature: float = 0.0) -> 
     while state:
         is_open, last = state
         written = last[:, None] if stepper.slots is None else output[stepper.rows, : stepper.position + 1]
-        logits, choices = stepper.step(written[:, None], SAMPLED_FROM if temperature else 1)
+        logits, choices = stepper.step(written[:, None], SAMPLED_FROM if temperature else 1, is_open[:, None])
         if temperature:
             noise = torch.empty_like(logits).exponential_(generator=generator.get()).log_()  # less Gumbel's
             drawn = (logits / temperature - noise).argmax(2, keepdim=True)
@@ -196,27 +195,25 @@ def beam_search(
         num_beams: The open sequences of each row.
         length_penalty: A sequence's score is its log-probability over its length to this power.
         num_return_sequences: For each row.
-        prune: Give up beams that are unlikely to end as the best of their row.
+        prune: Give up beams that are unlikely to end as the best of their row, and let each fork in fewer ways.
     """
     batch = len(start)
     device = start.device
     sequences = F.pad(start, (0, stepper.longest), value=stepper.pad_id)[:, None]  # [rows, open beams, length]
     scores = torch.zeros(batch, 1, device=device)
     is_open = torch.ones(batch, dtype=torch.bool, device=device)
-    ancestors = is_open.new_zeros(batch, 1, 0)  # [rows, open beams, entries of the cache]
+    parents = torch.zeros_like(start)
+    ways = 1 + (math.ceil(num_beams / 2) if prune else num_beams)  # for a beam to go on. One of them may end it.
     finished = sequences.repeat(1, num_beams, 1)
     finished_scores = torch.full((batch, num_beams), NEVER, device=device)
-    state: list[Tensor] | None = [is_open, sequences, scores, ancestors]
+    state: list[Tensor] | None = [is_open, sequences, scores, parents]
     while state:
-        is_open, sequences, scores, ancestors = state
-        itself = torch.eye(scores.shape[1], dtype=torch.bool, device=device).expand(len(scores), -1, -1)
-        ancestors = torch.cat([ancestors, itself], dim=2)
+        is_open, sequences, scores, parents = state
         is_alive = (scores > NEVER / 2) & is_open[:, None]
         written = sequences[:, :, : stepper.position + 1]
-        # A beam has one way to end, so this leaves it enough ways to go on. Of all the beams', half may end.
-        gains, tokens = stepper.step(written, num_beams + 1, ancestors, is_alive)
+        gains, tokens = stepper.step(written, ways, is_alive, parents)
         totals = (scores[..., None] + gains).flatten(1)
-        scores, choices = top(totals, 2 * num_beams)
+        scores, choices = top(totals, 2 * num_beams)  # Half of them may end.
         length = stepper.position
         parents = choices // tokens.shape[2]
         tokens = tokens.flatten(1).gather(1, choices)
@@ -231,15 +228,21 @@ def beam_search(
         finished[rows] = _pick(torch.cat([finished[rows], sequences[:, :num_beams]], dim=1), best)
 
         scores, best = top(scores.masked_fill(ends, NEVER), num_beams)
+        sequences = _pick(sequences, best)
         if prune:
             hopes = scores / max(normaliser, (length + PRUNING_HORIZON) ** length_penalty)
             is_behind = (scores < scores[:, :1] - PRUNING_MARGIN) | (hopes < finished_scores[rows, :1])
+            is_behind |= _has_rejoined(sequences[:, :, length])
             scores = scores.masked_fill(is_behind, NEVER)
         can_improve = (scores[:, 0] > NEVER / 2) & (scores[:, 0] / normaliser > finished_scores[rows, -1])
         is_open = is_open & (length < stepper.limits) & can_improve
-        ancestors = _pick(ancestors, parents.gather(1, best))
-        state = stepper.drop_finished(is_open, _pick(sequences, best), scores, ancestors)
+        state = stepper.drop_finished(is_open, sequences, scores, parents.gather(1, best))
     return _trim(finished[:, :num_return_sequences].flatten(0, 1), stepper.pad_id)
+
+
+def _has_rejoined(last: Tensor) -> Tensor:
+    """Of [rows, beams], those with a better beam's last token. They would go on as it does, and stay behind."""
+    return (last[:, :, None] == last[:, None]).tril(-1).any(2)
 
 
 def _pick(per_beam: Tensor, beams: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ INPUT_LEVELS = 127
 
 
 class Int8Product:
-    """`F.linear` with fixed weights. Each input row gets its own scale, so that it does not depend on its batch.
+    """`F.linear` with fixed weights, into float32. Each input row has its own scale, so its batch does not matter.
 
     Args:
         weight: [outputs, inputs].
@@ -16,8 +16,8 @@ class Int8Product:
     """
 
     def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
-        weight = weight.detach()
-        self.bias = bias
+        weight = weight.detach().float()
+        self.bias = None if bias is None else bias.float()
         self.scales = _peaks(weight)[:, 0] / WEIGHT_LEVELS
         levels = (weight / self.scales[:, None]).round_()
         self.packed = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8), None)
@@ -27,6 +27,7 @@ class Int8Product:
         self.offsets = -(INPUT_LEVELS + 1) * levels.sum(1) * self.scales
 
     def __call__(self, inputs: Tensor) -> Tensor:
+        inputs = inputs.float()
         steps = _peaks(inputs).div_(INPUT_LEVELS)
         shifted = inputs.div(steps).add_(self.shift)
         levels = torch.from_numpy(shifted.numpy(force=True).astype("uint8"))  # Torch's own cast is far slower.

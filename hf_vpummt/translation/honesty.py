@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from operator import add
 from typing import NamedTuple
 
 import torch
@@ -27,6 +29,7 @@ MOST_SURPRISAL = 8.0  # that of an unknown word
 SHORT_WORD = range(2, 4)  # letters
 RARE_SURPRISAL = 8.5
 ROWS_AT_A_TIME = 256
+CACHED_WORDS = 100_000
 
 
 class Thresholds(NamedTuple):
@@ -48,6 +51,7 @@ class WordCheck:
     """
 
     def __init__(self, table: WordVectors, vocabulary: Mapping[str, int], reading: Reading, target: int) -> None:
+        self.table = table
         self.vectors = table.vectors
         self.sources = table.sources
         self.candidates = table.vectors[table.belongs[target]]
@@ -55,6 +59,9 @@ class WordCheck:
         self.counts = reading.counts
         self.total = sum(reading.counts.values())
         self._closeness = torch.full([len(self.vectors)], torch.nan)  # filled as words are met
+        self.information = lru_cache(CACHED_WORDS)(self._information)
+        self.is_grammar = lru_cache(CACHED_WORDS)(self._is_grammar)
+        self._allowance = lru_cache(CACHED_WORDS)(self._allowance_for)
 
     @torch.autocast("cpu", enabled=False)
     def supports(self, sentences: Sequence[Sequence[Word]], outputs: Sequence[Sequence[int]]) -> list[list[float]]:
@@ -73,36 +80,29 @@ class WordCheck:
             output = written.padded(rows)
             cosines = self.sources[ids] @ self.vectors[output].mT
             cosines = cosines.masked_fill(output[:, None] < FIRST_ORDINARY, -1).amax(2)
-            for row, best, closeness in zip(
-                rows.tolist(), cosines.tolist(), self._closeness[ids].tolist(), strict=True
-            ):
-                supports.append(list(map(self._support, sentences[row], best, closeness)))
+            for row, best in zip(rows.tolist(), cosines.tolist(), strict=True):
+                supports.append(list(map(add, best, map(self._allowance, sentences[row]))))
         return supports
 
-    def information(self, word: Word) -> float:
-        """How much a word says, in nats. Function words say next to nothing.
-
-        Args:
-            word: One of a source.
-        """
+    def _information(self, word: Word) -> float:
+        """How much a word says, in nats. Function words say next to nothing."""
         return min(max(self._surprisal(self._count(word)), LEAST_SURPRISAL), MOST_SURPRISAL) - LEAST_SURPRISAL
 
-    def is_grammar(self, word: Word) -> bool:
+    def _is_grammar(self, word: Word) -> bool:
         """Whether a word is likely a negation or the like, whose loss changes a whole sentence.
 
         The shortest words of a language are its commonest. One that is rare in captions is grammar that they lack.
-
-        Args:
-            word: One of a source.
         """
         is_short = len(word.typed) in SHORT_WORD and SPACED_LETTER.match(word.typed)
         return bool(is_short) and self._surprisal(self._count(word)) > RARE_SURPRISAL
 
-    def _support(self, word: Word, cosine: float, closeness: float) -> float:
+    def _allowance_for(self, word: Word) -> float:
+        """What is added to a word's best cosine."""
+        closeness = float(self._closeness[self.vocabulary.get(word.stem, 0)])
         count = self._count(word)
         if closeness > CLOSE and count < ARTICLE_SHARE * self.total:
             count = min(count, SURE_COUNT)
-        return cosine - CLOSENESS_WEIGHT * closeness + COUNT_WEIGHT * math.log1p(count)
+        return COUNT_WEIGHT * math.log1p(count) - CLOSENESS_WEIGHT * closeness
 
     def _surprisal(self, count: float) -> float:
         return math.log(self.total / (count + 1))

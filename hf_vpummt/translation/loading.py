@@ -33,29 +33,29 @@ def load_for_translating(
     path = check_model(path)
     device = choose_device(device)
     base = _base_model(path)
+    uses_int8 = dtype in ("int8", torch.int8)
     if dtype is None:
-        dtype = fastest_precision(device, VPUMMTConfig.from_pretrained(base).d_model)
-    if dtype not in ("int8", torch.int8):
-        model, processor = _load(path, base, dtype)
-        return model.to(device), processor
-    model, processor = _load(path, base, torch.float)
-    if not has_int8(device):
-        logger.warning(f"This torch has no int8 products on {device}, so the model runs in float32.")
-        return model.to(device), processor
-    return quantize(model), processor
+        dtype, uses_int8 = fastest_precision(device, VPUMMTConfig.from_pretrained(base).d_model)
+    elif uses_int8:
+        dtype = torch.float
+        if not has_int8(device):
+            logger.warning(f"This torch has no int8 products on {device}, so the model runs in float32.")
+    model, processor = _load(path, base, dtype)
+    model.to(device)
+    return quantize(model) if uses_int8 and has_int8(device) else model, processor
 
 
-def fastest_precision(device: torch.device, width: int) -> torch.dtype:
-    """int8's products are twice as fast as bfloat16's, but only a wide model's repay the rounding of their inputs.
+def fastest_precision(device: torch.device, width: int) -> tuple[torch.dtype, bool]:
+    """A floating-point type, and whether the large products are in int8, which is twice as fast as bfloat16.
 
     Args:
         device: Where to compute.
         width: The model's `d_model`.
     """
     floating = fast_dtype(device)
-    has_matrix_unit = torch.cpu.get_capabilities().get("amx_bf16")  # Beside its products, rounding is slow.
-    repays = floating == torch.float or (width >= WIDE and not has_matrix_unit)
-    return torch.int8 if repays and has_int8(device) else floating
+    if torch.cpu.get_capabilities().get("amx_bf16") or not has_int8(device):  # Beside AMX's products, rounding is slow.
+        return floating, False
+    return (torch.float if width >= WIDE else floating), True  # A wide model has no small products.
 
 
 def check_model(path: str | Path) -> str:

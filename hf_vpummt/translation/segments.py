@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
-from ..network.similarity import WordVectors
 from ..text.glossary import Glossary
 from ..text.items import Word
 from ..text.notation import without_contents
@@ -29,7 +28,7 @@ class SegmentTranslator(Segmenter):
     Args:
         model: The translator.
         tokenizer: Its tokenizer.
-        table: Its word vectors.
+        check: For this direction.
         direction: The indices of the two languages.
         glossary: The translation of each term that has a fixed one.
     """
@@ -38,7 +37,7 @@ class SegmentTranslator(Segmenter):
         self,
         model: VPUMMTForConditionalGeneration,
         tokenizer: VPUMMTTokenizer,
-        table: WordVectors,
+        check: WordCheck,
         direction: tuple[int, int],
         glossary: Mapping[str, str] | None = None,
     ) -> None:
@@ -46,8 +45,8 @@ class SegmentTranslator(Segmenter):
         super().__init__(tokenizer.codec, direction, model.config.max_position_embeddings, terms)
         self.model = model
         self.tokenizer = tokenizer
-        self.table = table
-        self.check = WordCheck(self.table, tokenizer.readings.ids, self.source, direction[1])
+        self.table = check.table
+        self.check = check
         calibrated = model.config.doubt_thresholds
         self.thresholds = Thresholds(**calibrated[direction[0]]) if calibrated else Thresholds()
 

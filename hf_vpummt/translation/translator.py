@@ -15,13 +15,14 @@ from ..data.batching import Sentences
 from ..errors import InputError
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
 from ..network.quantization import uses_int8
-from ..network.similarity import WordVectors, word_vectors
+from ..network.similarity import word_vectors
 from ..processing_vpummt import VPUMMTProcessor
 from ..runtime.workers import threads_for_jobs_only
 from ..text.directions import Codes, direction_ids, other_language
 from ..text.segments import Segment
 from ..text.sentences import join_sentences
 from .batches import Inference
+from .honesty import WordCheck
 from .loading import load_for_translating
 from .picture_use import AttentionMap, attention_map
 from .segments import SegmentTranslator
@@ -79,7 +80,7 @@ class Translator:
         self.model = model.eval()
         self.processor = processor.to(model.device)
         self.tokenizer = processor.tokenizer
-        self._tables: dict[float, WordVectors] = {}
+        self._checks: dict[Direction, tuple[float, WordCheck]] = {}  # with a checksum of the weights that it is for
 
     @classmethod
     def from_pretrained(
@@ -96,10 +97,11 @@ class Translator:
 
     @property
     def precision(self) -> str:
-        """What really runs: "int8", or the name of a floating-point type."""
-        if uses_int8(self.model):
-            return "int8"
-        return str(self.model.dtype).removeprefix("torch.")
+        """What really runs: the name of a floating-point type, "int8" beside float32, or "int8 and bfloat16"."""
+        floating = str(self.model.dtype).removeprefix("torch.")
+        if not uses_int8(self.model):
+            return floating
+        return "int8" if self.model.dtype == torch.float else f"int8 and {floating}"
 
     def translate(
         self,
@@ -157,9 +159,11 @@ class Translator:
         """
         embeddings = self.model.encoder.embeddings
         checksum = float(embeddings.tokens.weight.detach().sum(dtype=torch.float))  # The model may have trained on.
-        table = self._tables.get(checksum) or word_vectors(embeddings)
-        self._tables = {checksum: table}
-        return SegmentTranslator(self.model, self.tokenizer, table, direction, glossary)
+        if direction not in self._checks or self._checks[direction][0] != checksum:
+            readings = self.tokenizer.readings
+            check = WordCheck(word_vectors(embeddings), readings.ids, readings.all[direction[0]], direction[1])
+            self._checks[direction] = checksum, check
+        return SegmentTranslator(self.model, self.tokenizer, self._checks[direction][1], direction, glossary)
 
     def log_likelihood(
         self,

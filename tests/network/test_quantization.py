@@ -42,22 +42,29 @@ def test_a_trained_model_translates_alike_and_saves_whole(trained, world, tmp_pa
         world.trainer(tmp_path / "more", data={"model": quick.model})
 
 
-def test_by_default_only_large_products_are_rounded(trained, monkeypatch):
-    monkeypatch.setattr(loading, "fast_dtype", lambda device: torch.float)
+@pytest.mark.parametrize(("floating", "name"), [(torch.float, "int8"), (torch.bfloat16, "int8 and bfloat16")])
+def test_by_default_only_large_products_are_rounded(trained, world, monkeypatch, floating, name):
+    monkeypatch.setattr(loading, "fast_dtype", lambda device: floating)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
     monkeypatch.setattr(quantization, "LEAST_WEIGHTS", 64 * 128)
-    layer = Translator.from_pretrained(trained, "cpu").model.decoder.layers[0]
+    quick, exact = (Translator.from_pretrained(trained, "cpu", dtype) for dtype in (None, "float32"))
+    found, expected = (next(each.translate(world.captions("en")[0])).text for each in (quick, exact))
+    assert (found, quick.precision) == (expected, name)
+    layer = quick.model.decoder.layers[0]
     assert isinstance(layer.feed_forward.fc1, Int8Linear)
     assert isinstance(layer.self_attn.out_proj, torch.nn.Linear)
 
 
 @pytest.mark.parametrize(
     ("floating", "width", "expected"),
-    [(torch.float, 160, torch.int8), (torch.bfloat16, 160, torch.bfloat16), (torch.bfloat16, 512, torch.int8)],
+    [(torch.float, 160, torch.float), (torch.bfloat16, 160, torch.bfloat16), (torch.bfloat16, 512, torch.float)],
 )
 def test_the_default_precision_follows_the_cpu_and_the_width(monkeypatch, floating, width, expected):
     monkeypatch.setattr(loading, "fast_dtype", lambda device: floating)
     monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
-    assert loading.fastest_precision(torch.device("cpu"), width) == expected
+    assert loading.fastest_precision(torch.device("cpu"), width) == (expected, True)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"amx_bf16": True})
+    assert loading.fastest_precision(torch.device("cpu"), width) == (floating, False)
 
 
 @pytest.mark.parametrize("operators", [{}, {"qlinear_prepack": lambda weight: weight}], ids=["absent", "changed"])
