@@ -1,6 +1,7 @@
 """CTranslate2 in a process of its own, where it shares no thread pool with torch."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -36,6 +37,7 @@ def ctranslate2_peer(spec: Any, **threads: int) -> Iterator[Callable[..., list[l
 
 
 if __name__ == "__main__":
+    os.environ.pop("GOMP_SPINCOUNT", None)  # ours, inherited
     import ctranslate2
 
     translator = ctranslate2.Translator(sys.argv[1], compute_type="int8", **json.loads(sys.argv[2]))

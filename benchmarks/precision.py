@@ -12,7 +12,7 @@ from hf_vpummt.network import quantization
 from hf_vpummt.runtime.devices import has_int8
 
 
-def row(title: str, dtype: str, lines: dict[str, list[str]], prune_beams: bool = True) -> list[str]:
+def row(title: str, dtype: str | None, lines: dict[str, list[str]], prune_beams: bool = True) -> list[str]:
     translator = Translator.from_pretrained(SHIPPED_MODEL, "cpu", dtype)
     cells = [title]
     for source, target in ("en", "ug"), ("ug", "en"):
@@ -25,6 +25,7 @@ def rows(lines: dict[str, list[str]]) -> Iterator[list[str]]:
     yield row("float32, unpruned", "float32", lines, prune_beams=False)
     for dtype in "float32", "bfloat16":
         yield row(dtype, dtype, lines)
+    yield row("the default", None, lines)
     if has_int8("cpu"):
         yield row("int8", "int8", lines)
         quantization.LEAST_WEIGHTS = 0  # as for a model of the paper's size

@@ -14,6 +14,8 @@ from typing import NamedTuple
 
 from hf_vpummt.data.corpus import read_corpus
 
+os.environ.pop("GOMP_SPINCOUNT", None)  # Our commands set it themselves, and an earlier commit must not inherit it.
+
 COMMAND = ["-m", "hf_vpummt"]
 HEADING = ["Job", "Seconds", "CPU seconds", "Peak MB"]
 

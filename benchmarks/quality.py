@@ -1,7 +1,7 @@
 """Time to quality: how soon the default recipe reaches the final BLEU of an earlier commit's, on English-Uyghur val.
 
 git worktree add ../earlier 3c977fc
-python benchmarks/quality.py ../earlier data/multi30k --features features
+python benchmarks/quality.py ../earlier data/multi30k --features features --earlier-features features-1
 
 The earlier commit trains to its end. A checkpoint in mid-run has not had its learning rate lowered, so this one gets
 whole runs of growing length instead, until the mean BLEU of both directions is as high. Neither is shown val's
@@ -82,6 +82,8 @@ def main() -> None:
         if mean(result.scores) >= mean(goal.scores):
             print(f"It is as good in {result.minutes / goal.minutes:.2f} of the time.")
             return
+        if result.minutes < 0.9 * share * goal.minutes:  # The recipe ended first, so more time would repeat this run.
+            break
     print("No run was as good.")
 
 

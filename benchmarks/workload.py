@@ -14,6 +14,7 @@ from transformers import MarianConfig, MarianMTModel
 from hf_vpummt import VPUMMTConfig
 from hf_vpummt.data.readers.lines import read_lines
 from hf_vpummt.evaluation.scores import Scorer
+from hf_vpummt.text.token_ids import FIRST_TEXT
 from hf_vpummt.trainer.recipe import MODEL_SETTINGS, load_recipe
 
 BATCH = 32
@@ -67,7 +68,7 @@ def random_ids(*shape: int) -> torch.Tensor:
     Args:
         shape: The size of each dimension.
     """
-    return torch.randint(5, VOCABULARY - 1, shape)
+    return torch.randint(FIRST_TEXT, VOCABULARY - 1, shape)
 
 
 def best_seconds(jobs: Mapping[str, Callable[[], Any]], rounds: int) -> dict[str, float]:

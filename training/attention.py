@@ -16,7 +16,7 @@ from hf_vpummt.evaluation.probes.masking import word_pattern
 from hf_vpummt.evaluation.probes.pictures import System
 from hf_vpummt.evaluation.probes.recovery import Gaps
 from hf_vpummt.evaluation.tables import align_columns
-from hf_vpummt.translation.looking import supplied_words
+from hf_vpummt.translation.picture_use import supplied_words
 from hf_vpummt.vision.pictures import open_picture
 
 SIDE = 448  # pixels of the canvas. The photo fills a quarter of it.
@@ -63,7 +63,7 @@ def count_frames(translator: Translator, src_lang: str, cases: list[tuple[str, P
         photo = open_picture(path)
         pictures = translator.processor.encode_pictures([pasted(photo, corner) for corner in CORNERS.values()])
         for (name, corner), picture in zip(CORNERS.items(), pictures, strict=True):
-            words = supplied_words(translator, source, src_lang, picture)
+            words = supplied_words(translator.look(source, src_lang, picture))
             shares = [share_inside(word.box, corner) for word in words]
             counts[name].update(canvases=1, framed=int(bool(words)), frames=len(words))
             counts[name].update(inside=sum(share > 0.5 for share in shares), off=shares.count(0))

@@ -20,7 +20,7 @@ from torch import Tensor
 
 from hf_vpummt.data.corpora import Corpora
 from hf_vpummt.data.corpus import read_parallel
-from hf_vpummt.lexicon.calibration import RIVALS, CalibratedLexicon, Evidence
+from hf_vpummt.lexicon.calibration import SHORTLIST, CalibratedLexicon, Evidence
 from hf_vpummt.lexicon.stability import COMPARED_STEMS, agreement, sample, subset
 
 SIZES = 60, 500, 3_500, 14_500
@@ -36,7 +36,7 @@ class Setting(NamedTuple):
 
 
 class Judged(NamedTuple):
-    """One direction of one lexicon. Tensors are [stems, rivals]."""
+    """One direction of one lexicon. Tensors are [stems, shortlist]."""
 
     evidence: Evidence
     is_right: Tensor
@@ -101,7 +101,7 @@ def translations(data: Path, first: str, second: str) -> list[list[str]]:
 
 
 def judged(lexicon: CalibratedLexicon, is_right: Tensor) -> Judged:
-    stems = lexicon.best_matches(RIVALS)
+    stems = lexicon.best_matches(SHORTLIST)
     first, second = (
         torch.tensor([word[0].isalnum() for word in side.headwords])
         for side in (lexicon.whole.first, lexicon.whole.second)

@@ -161,8 +161,13 @@ def _outlook(expected: Outlook) -> list[str]:
     return [*_paragraph(text), *_bullets(expected.basis), *beyond]
 
 
+def _meaning(score: int) -> str:
+    return _MEANINGS[max(least for least in _MEANINGS if least <= score)]
+
+
 def _range(expected: Outlook) -> str:
-    worst, best = (_MEANINGS[max(filter(score.__ge__, _MEANINGS))] for score in (expected.low, expected.high - 1))
+    worst = _meaning(expected.low)
+    best = _meaning(expected.high - 1)
     meaning = best if worst == best else f"at worst {worst}; at best {best}"
     return f"BLEU of about {expected.low} to {expected.high}: {meaning}"
 

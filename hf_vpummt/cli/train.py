@@ -72,6 +72,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _teach(args: argparse.Namespace, arguments: VPUMMTTrainingArguments) -> None:
+    if arguments.process_index == 0 and (args.images or args.features or args.ground):
+        logger.warning("A lesson uses no pictures. To learn from them, give captions in both languages.")
     report = teach(
         args.model,
         arguments,
@@ -83,8 +85,6 @@ def _teach(args: argparse.Namespace, arguments: VPUMMTTrainingArguments) -> None
     )
     if arguments.process_index == 0:
         print(report)
-        if args.images or args.features or args.ground:
-            logger.warning("The pictures were not used. To learn from pictures, give captions in both languages.")
 
 
 def _train(args: argparse.Namespace, arguments: VPUMMTTrainingArguments) -> None:

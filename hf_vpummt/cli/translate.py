@@ -14,7 +14,7 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 from ..data.readers.encodings import check_encoding_languages, encoding_of
 from ..data.readers.lines import read_lines
 from ..data.readers.pairing import count_paired_lines, read_picture_list
-from ..data.readers.word_list import read_word_list
+from ..data.readers.word_list import read_word_sheet
 from ..errors import InputError
 from ..runtime.atomic import check_output, write_atomically
 from ..runtime.devices import keep_freed_memory
@@ -64,6 +64,8 @@ def run(args: argparse.Namespace) -> None:
         args: The parsed options.
     """
     path = None if args.file == "-" else args.file
+    if "=" in args.encoding and not args.src_lang:
+        raise InputError("--encoding names a language, so add --from; or give the encoding alone, as in cp1252")
     encoding = encoding_of(args.encoding, args.src_lang)
     is_file = path is not None and Path(path).is_file()
     document = open_document(args.file, encoding, args.column) if is_file else None
@@ -85,11 +87,12 @@ def run(args: argparse.Namespace) -> None:
         _pictures(args, translator, has_text) if args.image_list else None,
         confidence=True,
         chunk_lines=arrivals.sizes() if arrivals else CHUNK_LINES,
-        glossary=_glossary(args, translator.model.config.languages) if args.glossary else None,
+        glossary=_glossaries(args, translator) if args.glossary else None,
         num_beams=args.beams,
     )
-    hides_progress = (sys.stdout.isatty() and not args.out) or None
-    progress = tqdm(translations, total=has_text and len(has_text), unit="line", delay=2, disable=hides_progress)
+    hides_progress = True if sys.stdout.isatty() and not args.out else None  # None asks whether stderr is a terminal.
+    total = len(has_text) if has_text else None
+    progress = tqdm(translations, total=total, unit="line", delay=2, disable=hides_progress)
     with logging_redirect_tqdm():
         _write(args, document, _reporting_doubts(progress, document.lines if document else count(1)))
 
@@ -133,15 +136,22 @@ def _reporting_doubts(translations: Iterable[Translation], numbers: Iterable[int
         logger.warning(f"{doubtful:,} of {total:,} lines are doubtful.")
 
 
-def _glossary(args: argparse.Namespace, languages: list[str]) -> dict[str, str]:
-    """A term with several senses gets the first. With no direction named, the glossary serves both."""
+def _glossaries(args: argparse.Namespace, translator: Translator) -> dict[str, dict[str, str]]:
+    """By source language, since a term of one may be another word of the other."""
+    languages = translator.model.config.languages
     direction = [languages[index] for (index,) in direction_ids(languages, args.src_lang, args.tgt_lang, 1).values()]
-    pairs = read_word_list(args.glossary, encoding_of(args.encoding), direction or languages)
+    first, second = direction or languages
+    sheet = read_word_sheet(args.glossary, encoding_of(args.encoding), [first, second])
+    pairs = sheet.pairs([first, second])
     if not pairs:
         raise InputError(f"{args.glossary}: holds no term with a translation; give two columns")
-    if not direction:
-        pairs += [(translation, term) for term, translation in pairs]
-    return dict(reversed(pairs))
+    if not direction and not set(sheet.headings or ()) & {first, second}:
+        pairs = translator.tokenizer.readings.in_order(pairs)
+    glossaries: dict[str, dict[str, str]] = {first: {}, second: {}}
+    for one, other in pairs:  # A term with several senses gets the first.
+        glossaries[first].setdefault(one, other)
+        glossaries[second].setdefault(other, one)
+    return glossaries
 
 
 def _pictures(args: argparse.Namespace, translator: Translator, has_text: list[bool] | None) -> Iterator[Any] | None:

@@ -19,10 +19,10 @@ from ..errors import InputError
 from ..text.corpus_reading import ReadCorpus
 from ..vision.extraction import extract_features
 from ..vision.features import FeatureSpec
-from ..vision.names import available_pictures
+from ..vision.names import available_pictures, no_picture_named
 from ..vision.pictures import PictureFolder
 from ..vision.store import MANIFEST, FeatureStore
-from .grounding import DEFAULT_BACKBONE, Grounding, can_ground, check_language, default_specs
+from .grounding import GROUNDING_BACKBONE, Grounding, can_ground, check_language, default_specs
 from .pairs import Pair
 from .readers.captions import Caption
 from .readers.encodings import Encoding, encoding_of
@@ -146,9 +146,11 @@ class Corpora:
         available: set[str] = set()
         if self.ground and store is None and specs is None and (cache / MANIFEST).exists():
             specs = FeatureStore(cache).specs
+        if store is not None and not isinstance(store, FeatureStore):
+            store = FeatureStore(store)
         grounding_specs = self._grounding_specs(folder, store, specs) if self.ground else None
         if store is not None:
-            self.store = store if isinstance(store, FeatureStore) else FeatureStore(store)
+            self.store = store
             self.check_picture_names(self.store, self.store.path)
             available = available_pictures(names, self.store, self.store.path)
         elif folder is not None or any(Path(name).is_absolute() for name in names):
@@ -181,7 +183,7 @@ class Corpora:
         """
         self.reader.check_unread_columns(pictures, place)
         if not any(any(captions.images) for captions in self.train + self.validation):
-            raise InputError(f"{place}: the text names no pictures; give it an `image` column or a picture list")
+            raise no_picture_named(place)
 
     def hold_out(self) -> None:
         """Set some captions aside to judge checkpoints. They are chosen by content, and leave with their repeats."""
@@ -230,16 +232,15 @@ class Corpora:
         return list(dict.fromkeys(name for captions in groups for name in captions.images if name))
 
     def _grounding_specs(
-        self, folder: str | Path | None, store: str | Path | FeatureStore | None, specs: list[FeatureSpec] | None
+        self, folder: str | Path | None, store: FeatureStore | None, specs: list[FeatureSpec] | None
     ) -> list[FeatureSpec]:
         """The rows that ground the words. What cannot work is refused here, before any picture is encoded."""
         if store is not None:
-            store = store if isinstance(store, FeatureStore) else FeatureStore(store)
             specs = store.specs
             if not can_ground(specs):
                 raise InputError(
                     f"{store.path}: --ground needs the features of a picture-and-text model; give --images instead, "
-                    f"or extract to a new folder with --backbone {DEFAULT_BACKBONE}"
+                    f"or extract to a new folder with --backbone {GROUNDING_BACKBONE}"
                 )
         elif folder is None and not any(Path(name).is_absolute() for name in self._picture_names()):
             raise InputError("--ground compares words with pictures; add --images DIR or --features DIR")
@@ -270,7 +271,7 @@ class Corpora:
                 rows_of[captions.images[row]].append(row)
         pairs: list[tuple[int, int]] = []
         for name in filter(None, first):
-            pairs += product(first[name][:COMPARED_CAPTIONS], second[name][:COMPARED_CAPTIONS])
+            pairs += product(_compared(first[name], self.train[0]), _compared(second[name], self.train[1]))
         return np.array(pairs)
 
     def _check(self) -> None:
@@ -293,6 +294,12 @@ def renumbered(pairs: np.ndarray, is_kept: list[np.ndarray]) -> np.ndarray:
     """
     pairs = pairs[is_kept[0][pairs[:, 0]] & is_kept[1][pairs[:, 1]]]
     return np.stack([kept.cumsum()[pairs[:, side]] - 1 for side, kept in enumerate(is_kept)], axis=1)
+
+
+def _compared(rows: list[int], captions: Captions) -> list[int]:
+    """The first few of a picture's rows. A repeated caption comes after all that differ."""
+    first_rows = {captions.texts[row]: row for row in reversed(rows)}
+    return sorted(rows, key=lambda row: first_rows[captions.texts[row]] != row)[:COMPARED_CAPTIONS]
 
 
 def _add_captions(captions: Captions, added: Sequence[Caption]) -> range:

@@ -15,7 +15,7 @@ from ..vision.store import SHARD_PICTURES, FeatureStore
 from ..vision.text_tower import TextTower, has_text_tower
 
 DEFAULT_MODEL = "google/siglip-base-patch16-224"
-DEFAULT_BACKBONE = f"{DEFAULT_MODEL}:global,grid=4"
+GROUNDING_BACKBONE = f"{DEFAULT_MODEL}:global,grid=4"
 
 
 class Grounding:
@@ -80,7 +80,7 @@ def can_ground(specs: Sequence[FeatureSpec]) -> bool:
 
 def default_specs() -> list[FeatureSpec]:
     """The rows of a grounded run that names no backbone. They serve the translator too."""
-    return feature_specs(DEFAULT_BACKBONE)
+    return feature_specs(GROUNDING_BACKBONE)
 
 
 def check_language(language: str, specs: Sequence[FeatureSpec]) -> None:

@@ -45,8 +45,8 @@ class Gallery:
         self._folder = folder
         self._unreadable: set[str] = set()
         self._bytes_left = MOST_BYTES
-        looks = [_Looks(concordance, store, folder) for concordance in concordances]
-        rankings = {(side, stem): looks[side].typicality(stem) for side, stem in stems}
+        vectors = [_PictureVectors(concordance, store, folder) for concordance in concordances]
+        rankings = {(side, stem): vectors[side].typicality(stem) for side, stem in stems}
         for _ in range(PICTURES_OF_A_WORD):  # Every word gets one before any gets a second.
             for stem, typicality in rankings.items():
                 if name := self._choose(typicality):
@@ -69,7 +69,7 @@ class Gallery:
         return name in self.thumbnails
 
 
-class _Looks:
+class _PictureVectors:
     """One language's pictures, as centred vectors of length one."""
 
     def __init__(self, concordance: Concordance, store: FeatureStore, folder: PictureFolder) -> None:

@@ -133,8 +133,7 @@ class Translator:
 
     @cached_property
     def _source_vectors(self) -> np.ndarray:
-        path = self.folder / SOURCE_VECTORS
-        return np.load(path) if path.exists() else self._vectors
+        return np.load(self.folder / SOURCE_VECTORS) if self.settings["has_source_vectors"] else self._vectors
 
     @cached_property
     def _priors(self) -> np.ndarray:

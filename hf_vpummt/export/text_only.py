@@ -20,6 +20,7 @@ from ..modeling_vpummt import VPUMMTForConditionalGeneration
 from ..network.similarity import word_vectors
 from ..runtime.atomic import write_atomically
 from ..tokenization_vpummt import VPUMMTTokenizer
+from ..translation.honesty import WordCheck
 from ..translation.segments import SegmentTranslator
 from . import standalone
 from .conversion import as_ctranslate2
@@ -51,7 +52,8 @@ def write_for_ctranslate2(
         own_folder = folder / standalone.direction_name(languages[source], languages[target])
         own_folder.mkdir()
         spec.save(str(own_folder))
-        translator = SegmentTranslator(model, tokenizer, table, (source, target))
+        check = WordCheck(table, tokenizer.readings.ids, tokenizer.readings.all[source], target)
+        translator = SegmentTranslator(model, tokenizer, check, (source, target))
         np.save(own_folder / standalone.WORD_PRIORS, translator.word_priors.numpy())
     np.save(folder / standalone.WORD_VECTORS, table.vectors.numpy())
     if model.config.use_source_offsets:
@@ -79,6 +81,7 @@ def _settings(model: VPUMMTForConditionalGeneration, tokenizer: VPUMMTTokenizer)
         "starts_with_capitals": tokenizer.starts_with_capitals,
         "slots": {kind.name: names for kind, names in tokenizer.slots.items()},
         "slot_token_ids": model.config.slot_token_ids,
+        "has_source_vectors": model.config.use_source_offsets,
         "positions": model.config.max_position_embeddings,
         "num_beams": search.num_beams or 1,
         "length_penalty": 1.0 if search.length_penalty is None else search.length_penalty,

@@ -17,7 +17,7 @@ from .matching import LENIENCE
 from .profiles import FUNCTION_WORD_RATE
 from .stability import agreement, induce_from_halves
 
-RIVALS = 3  # A stem's best matches, among which the likeliest is chosen.
+SHORTLIST = 3  # A stem's best matches, among which the likeliest is chosen.
 MOST_CAPTIONS = 15_000  # The weights were fitted on no more.
 
 # Where the fit is no guide, probabilities are kept down.
@@ -108,7 +108,7 @@ class CalibratedLexicon:
         Args:
             count: How many of each. The second language may have fewer stems.
         """
-        stems = self.best_matches(max(count, RIVALS))
+        stems = self.best_matches(max(count, SHORTLIST))
         probabilities, order = self.evidence(stems).probabilities().sort(descending=True, stable=True)
         return Candidates(stems.gather(1, order[:, :count]), probabilities[:, :count])
 

@@ -9,47 +9,34 @@ from torch.nn.functional import normalize
 
 from ..data.batching import Examples, compact
 from ..runtime.randomness import uniform
-from ..text.scripts import SPACED_LETTER
-from ..text.token_ids import BYTE_TOKENS, FIRST_ORDINARY, IGNORED, MASK, PAD
-from .masked import Masked
+from ..text.token_ids import IGNORED, MASK, PAD
+from .masked import EncoderObjective
 
 MASKS_IN_A_CAPTION = 2.5  # in the mean
 HIGHEST_CHANCE = 0.5
 
 
-class HiddenWords(Masked):
+class HiddenWords(EncoderObjective):
     """Eq 15 for whole words, chosen by how visible they are. The picture is left to the word detectors."""
 
     def initialise(self) -> None:
-        self.model.config.fills_masks = not self.model.config.baseline
+        self.model.config.fills_masks = not self.model.config.baseline  # Only a Transformer is asked to.
 
     def inputs(self, batch: Examples, lang: int) -> dict[str, Any]:
-        input_ids, labels = hide_words(batch.targets, self._visibility, self._is_suffix)
+        input_ids, labels = hide_words(batch.targets, self._visibility, self.data.is_suffix)
         return {"input_ids": input_ids, "labels": labels, "src_lang_ids": batch.source_langs, "output_logits": False}
 
     def loss_terms(self, inputs: dict[str, Any], output: Any, is_own: Tensor) -> dict[str, Tensor]:
         return {self.name: is_own.float().mean() * output.word_loss}
 
-    def _check_model(self) -> None:
-        """Any encoder can learn this. Only a Transformer's is asked to fill masks."""
-
     @cached_property
     def _visibility(self) -> Tensor:
         """How far each token's pictures are from the average one. Without pictures, every word is as good."""
-        is_word = torch.tensor([any(map(str.isalpha, piece)) for piece in self._pieces])
-        is_word[: FIRST_ORDINARY + len(BYTE_TOKENS)] = False
+        is_word = self.data.has_letters
         detectors = self.model.encoder.word_detectors
         if detectors is None:
             return is_word.float()
         return detectors.words[: len(is_word)].norm(dim=1).float().cpu() * is_word
-
-    @cached_property
-    def _is_suffix(self) -> Tensor:
-        return torch.tensor([bool(SPACED_LETTER.match(piece)) for piece in self._pieces])
-
-    @property
-    def _pieces(self) -> list[str]:
-        return self.data.tokenizer.convert_ids_to_tokens(range(len(self.data.tokenizer)))
 
 
 def hide_words(ids: Tensor, weights: Tensor, is_suffix: Tensor) -> tuple[Tensor, Tensor]:

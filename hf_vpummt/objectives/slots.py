@@ -8,7 +8,6 @@ from torch import Tensor
 
 from ..data.batching import Sentences, compact, stack_padded
 from ..runtime.randomness import integers, uniform
-from ..text.scripts import SPACED_LETTER
 from ..text.spans import Kind
 from ..text.token_ids import PAD
 from ..tokenization_vpummt import VPUMMTTokenizer
@@ -25,6 +24,7 @@ class Slots:
         tokenizer: The model's.
         tables: The lexicon from each language, which finds a word and its translation in a pair.
         counts: [languages, vocabulary]: how often each token occurs.
+        is_suffix: [vocabulary]: whether each goes on with the word before it.
         rate: The share of pairs that get slots.
         limit: The most tokens that a sentence may have.
 
@@ -33,7 +33,13 @@ class Slots:
     """
 
     def __init__(
-        self, tokenizer: VPUMMTTokenizer, tables: Sequence[WordTable], counts: Tensor, rate: float, limit: int
+        self,
+        tokenizer: VPUMMTTokenizer,
+        tables: Sequence[WordTable],
+        counts: Tensor,
+        is_suffix: Tensor,
+        rate: float,
+        limit: int,
     ) -> None:
         self.tables = tables
         self.rate = rate
@@ -41,7 +47,7 @@ class Slots:
         pieces = tokenizer.backend_tokenizer.model.tokenize
         self.slots = [(kind, pieces(name)[-1].id) for kind, names in tokenizer.slots.items() for name in names]
         self.tokens = torch.tensor([token for _, token in self.slots])
-        self.is_suffix = [bool(SPACED_LETTER.match(piece)) for piece in tokenizer.readings.ids]
+        self.is_suffix = is_suffix.tolist()
         # A language's commonest word is its article, if it has one.
         self.articles = [int((own * table.known).argmax()) for own, table in zip(counts, tables, strict=True)]
         self.rarity = 1 / (counts + 30).sqrt()

@@ -14,6 +14,8 @@ from ..data.corpora import Corpora
 from ..errors import InputError
 from ..lexicon.induction import Lexicon, induce_lexicon
 from ..text.analysis import wordiness
+from ..text.scripts import SPACED_LETTER
+from ..text.token_ids import FIRST_TEXT
 from ..tokenization_vpummt import VPUMMTTokenizer
 from ..vision.features import Picture, stack_pictures
 from ..vision.read_ahead import Names, ReadAhead
@@ -79,6 +81,22 @@ class TrainingData:
         """The dictionary that these corpora imply."""
         logger.info("Inducing the lexicon")
         return induce_lexicon(self.corpora)
+
+    @cached_property
+    def is_suffix(self) -> Tensor:
+        """[tokens]: whether each goes on with the word before it."""
+        return torch.tensor([bool(SPACED_LETTER.match(piece)) for piece in self._pieces])
+
+    @cached_property
+    def has_letters(self) -> Tensor:
+        """[tokens]: whether each spells some of a word. The names of special tokens and bytes do not count."""
+        has_letters = torch.tensor([any(map(str.isalpha, piece)) for piece in self._pieces])
+        has_letters[:FIRST_TEXT] = False
+        return has_letters
+
+    @property
+    def _pieces(self) -> list[str]:
+        return self.tokenizer.convert_ids_to_tokens(range(len(self.tokenizer)))
 
     def usable_pairs(self, pairs: Tensor) -> Tensor:
         """Those pairs of which both captions may be learned from.

@@ -28,7 +28,8 @@ class WordByWord(Objective):
         ]
         if rate := self.settings.literal_rate:
             limit = self.model.config.max_position_embeddings
-            data.slots = Slots(data.tokenizer, data.word_tables, data.counts[:, : len(data.tokenizer)], rate, limit)
+            counts = data.counts[:, : len(data.tokenizer)]
+            data.slots = Slots(data.tokenizer, data.word_tables, counts, data.is_suffix, rate, limit)
 
     def initialise(self) -> None:
         weight = self.model.get_input_embeddings().weight.data[: len(self.data.tokenizer)]

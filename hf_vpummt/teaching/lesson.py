@@ -83,7 +83,7 @@ class Lesson:
         for code in mono or {}:
             if code not in self.languages:
                 raise InputError(f"--mono {code}: the model's languages are {' and '.join(self.languages)}")
-        reader = CorpusReader([{code: [] for code in self.languages}], encoding)
+        self.reader = reader = CorpusReader([{code: [] for code in self.languages}], encoding)
         rows = _parallel_rows(reader, parallel)
         if word_list:
             rows += self._listed_rows(word_list, encoding_of(encoding))
@@ -116,12 +116,9 @@ class Lesson:
 
     def _listed_rows(self, path: str | Path, encoding: str) -> list[Row]:
         pairs = read_word_list(path, encoding, self.languages, split_senses=False)
-        first_language = self._readings.all[0]
-        firsts = [sum(self._readings.choose(pair[column]) is first_language for pair in pairs) for column in (0, 1)]
         records = read_records(path, encoding, self.languages)
-        is_headed = any(self.languages[0] in record.cells for record in records[:1])
-        if firsts[1] > firsts[0] and not is_headed:
-            pairs = [(second, first) for first, second in pairs]
+        if not any(self.languages[0] in record.cells for record in records[:1]):
+            pairs = self._readings.in_order(pairs)
         lines: dict[str, set[int]] = {}
         for line, cells in records:
             for cell in cells:
@@ -137,7 +134,8 @@ class Lesson:
         senses = [list(_senses(text)) for text in row.texts]
         is_short = [all(_size(sense) <= LONGEST_PHRASE for sense in own) for own in senses]
         has_stop = any(_FULL_STOP.search(text) for text in row.texts)
-        is_sentence = min(map(_size, row.texts)) > 1 and (has_stop or not all(is_short))
+        are_both_long = all(sum(map(_size, own)) > LONGEST_PHRASE for own in senses)
+        is_sentence = min(map(_size, row.texts)) > 1 and (has_stop or are_both_long or not all(is_short))
         if is_sentence or not all(senses):
             self._add(row, self.sentences, _fault_of_sentence(row))
             return

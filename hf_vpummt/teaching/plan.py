@@ -22,7 +22,7 @@ from .rehearsal import invent_frames
 from .senses import SURE_COSINE, SUREST_COUNT, Sense, Verdict, choose_senses, redirect
 from .substitution import Substitution
 from .vocabulary import allow, grow_model, grow_tokenizer
-from .words import Frame, Words, linked_words
+from .words import Words, linked_words
 
 RECIPE = Path(__file__).with_name("recipe.yaml")
 INVENTED = 2500  # captions of each language
@@ -111,18 +111,26 @@ class Plan:
         recipe = read_yaml(RECIPE)
         stages = [stage for stage in recipe["stages"] if stage["name"] in self.parts]
         stages = [stage | {"share": self.parts[stage["name"]].steps} for stage in stages]
-        return recipe | {"stages": stages, "min_steps": sum(stage["share"] for stage in stages), "epochs": 1e-9}
+        return recipe | {"stages": stages, "min_steps": sum(stage["share"] for stage in stages)}
 
     def objectives(self) -> dict[str, Any]:
         """What the recipe's names stand for."""
         stages = self.recipe()["stages"]
         return {name: self.parts[stage["name"]].objective for stage in stages for name in stage["objectives"]}
 
+    def entry_senses(self, source: int) -> list[Sense]:
+        """What each entry's word is to become.
+
+        Args:
+            source: The index of the words' language.
+        """
+        return [self.senses[1 - source][entry[source][0]] for entry in self.entries]
+
     def mark_as_learned(self) -> None:
         """Count the trained entries as well met, or a translation would be doubted for their rarity."""
         counts: list[dict[str, int]] = [{}, {}]
         for lang, own in enumerate(counts):
-            senses = (self.senses[1 - lang][entry[lang][0]] for entry in self.entries)
+            senses = self.entry_senses(lang)
             own.update((self.words.pieces[sense.source[0]], COMMON_COUNT - 1) for sense in senses if sense.is_trained)
         self.tokenizer.add_pieces(counts)
 
@@ -198,8 +206,7 @@ class Plan:
         for pair in linked_words(self.invented[lang]):
             if self._cosine(pair[0][0], pair[1][0]) > SURE_COSINE:
                 senses.setdefault(pair[1 - lang][0], Sense(pair[1 - lang], pair[lang], Verdict.KNOWN))
-        frames: list[Frame] = self.spoken
-        return Substitution(self.words, frames, list(senses.values()), lang, SENTENCE_RATE)
+        return Substitution(self.words, self.spoken, list(senses.values()), lang, SENTENCE_RATE)
 
     def _cosine(self, one: int, other: int) -> Tensor:
         return self.words.vectors[one] @ self.words.vectors[other]

@@ -57,7 +57,7 @@ def fix_unsure_terms(plan: Plan, translator: Translator) -> int:
     count = 0
     for source, code in enumerate(plan.lesson.languages):
         seen = plan.words.counts[source].tolist()
-        senses = dict.fromkeys(plan.senses[1 - source][entry[source][0]] for entry in plan.entries)
+        senses = dict.fromkeys(plan.entry_senses(source))
         rare = [sense for sense in senses if sense.is_trained and seen[sense.source[0]] < COMMON_COUNT]
         new = [sense for sense in rare if seen[sense.source[0]] <= LEARNED_COUNT]
         sure = new

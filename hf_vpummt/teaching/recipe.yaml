@@ -1,9 +1,9 @@
 # A lesson keeps the stages that it has material for, and gives each its steps.
 stages:
-  - {name: words, share: 1, objectives: {taught_words: 2}}
-  - {name: captions, share: 1, objectives: {new_captions: 2}}
-  - {name: sentences, share: 1, objectives: {taught_sentences: 1}}
-epochs: 1
+  - {name: words, objectives: {taught_words: 2}}
+  - {name: captions, objectives: {new_captions: 2}}
+  - {name: sentences, objectives: {taught_sentences: 1}}
+epochs: 1.0e-9 # so that those steps decide
 batch_size: 32
 steps_per_round: 8
 optimizer: muon

@@ -86,7 +86,7 @@ def examine(plan: Plan, translators: Sequence[Translator], validation: Sequence[
     outcomes = []
     for source, code in enumerate(lesson.languages):
         other = lesson.languages[1 - source]
-        senses = [plan.senses[1 - source][entry[source][0]] for entry in plan.entries]
+        senses = plan.entry_senses(source)
         tried = list(dict.fromkeys(sense for sense in senses if sense.verdict is not Verdict.KEEP))
         before, after = (written_senses(plan, translator, tried, source) for translator in translators)
         if tried:

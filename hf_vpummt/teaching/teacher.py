@@ -8,7 +8,7 @@ import torch
 from transformers import set_seed
 
 from ..data.readers.encodings import Encoding
-from ..data.reading import CorpusReader, Parallel, Sources
+from ..data.reading import Parallel, Sources
 from ..trainer.arguments import VPUMMTTrainingArguments
 from ..trainer.folder import OutputFolder
 from ..trainer.precision import autocast
@@ -47,8 +47,7 @@ def teach(
     pupil, processor = load_for_translating(model, args.device, torch.float32)
     pupil.requires_grad_(True)  # Merging an adapter leaves the weights frozen.
     lesson = Lesson(processor.tokenizer, parallel, word_list, mono, encoding)
-    reader = CorpusReader([{code: [] for code in lesson.languages}], encoding)
-    pairs = reader.parallel(eval_dataset, "validation")
+    pairs = lesson.reader.parallel(eval_dataset, "validation")
     validation = [[pair.first for pair in pairs], [pair.second for pair in pairs]]
     logger.info(
         f"Teaching {len(lesson.entries):,} entries, {len(lesson.sentences):,} translated sentences "

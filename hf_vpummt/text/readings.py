@@ -59,6 +59,15 @@ class Readings:
             return self.all[self.languages.index(language)]
         return max(self.all, key=lambda reading: _familiarity(reading, reading.stems(text)))
 
+    def in_order(self, pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
+        """Translations, with the first language first.
+
+        Args:
+            pairs: The rows of two columns that have no headings.
+        """
+        left, right = (sum(self.choose(pair[column]) is self.all[0] for pair in pairs) for column in (0, 1))
+        return [(second, first) for first, second in pairs] if right > left else pairs
+
     def of_pieces(self, pieces: Sequence[str]) -> Reading:
         """The reading whose corpus has some pieces most often.
 
@@ -82,7 +91,7 @@ class Readings:
             words: As typed.
         """
         for letter in filter(str.isalpha, "".join(words)):
-            if not any(reading.alphabet.scripts[script_of(letter)] for reading in self.all):
+            if not any(reading.alphabet.has_script_of(letter) for reading in self.all):
                 return script_name(letter)
         return None
 

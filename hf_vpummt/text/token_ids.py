@@ -21,4 +21,5 @@ WORD_SLOTS = [f"<@{index}>" for index in range(1, 5)]
 # The others start a mark, which has no slot: one that leans on the next word, on the last, or on neither.
 FIRST_BYTE = FIRST_ORDINARY
 LAST_BYTE = FIRST_BYTE + 0xFF
+FIRST_TEXT = LAST_BYTE + 1
 LOOSE_MARK, CLOSING_MARK, OPENING_MARK, SLOT_CONTENT = range(LAST_BYTE - 3, LAST_BYTE + 1)

@@ -53,7 +53,7 @@ class VPUMMTTrainingArguments(TrainingArguments):
             per_device_train_batch_size: By default, the recipe's.
         lr_scheduler_type, optim: One of `Trainer`'s, in place of the recipe's `schedule` or `optimizer`.
         logging_steps, eval_steps, save_steps: A number of steps or, below 1, a share of the run. By default,
-            evaluation comes ten times but at least 20 steps apart, and a checkpoint every two minutes.
+            evaluation comes five times but at least 20 steps apart, and a checkpoint every two minutes.
         save_total_limit: How many checkpoints stay, or None for all. With 0, the latest stays until the run ends.
         metric_for_best_model: By default "chrf" if there are validation pairs, or else "faithful_round_trip".
         per_device_eval_batch_size: The most sentences that are translated at once. By default, length decides.

@@ -156,10 +156,10 @@ class OutputFolder:
                 elif file.name != CARD and not self._holds_a_model:  # `write_model` keeps what a README holds.
                     _set_aside(present)
             (self.path / CONFIG).unlink(missing_ok=True)
-            for file in sorted(
-                set(staging.iterdir()) - unwanted, key=lambda file: (file.name == CONFIG, file.name != MARK)
-            ):
-                file.replace(self.path / file.name)
+            names = {file.name for file in staging.iterdir() if file not in unwanted}
+            for name in MARK, *sorted(names - {MARK, CONFIG}), CONFIG:
+                if name in names:
+                    (staging / name).replace(self.path / name)
 
     @property
     def _holds_a_model(self) -> bool:

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
 from ..objectives.training_data import TrainingData
-from ..text.token_ids import BYTE_TOKENS, EOS, FIRST_ORDINARY
+from ..text.token_ids import EOS, FIRST_TEXT
 from .curriculum import Curriculum
 from .word_detectors import fit_detectors
 
@@ -20,13 +20,11 @@ def allow_tokens(model: VPUMMTForConditionalGeneration, data: Sequence[TrainingD
         data: Each of the run's corpora.
         only: Forbid all other tokens. Otherwise the model keeps those that it has.
     """
-    tokenizer = data[0].tokenizer
-    pieces = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))
-    is_neutral = torch.tensor([not any(map(str.isalpha, piece)) for piece in pieces])
-    is_neutral[: FIRST_ORDINARY + len(BYTE_TOKENS)] = False
+    is_neutral = ~data[0].has_letters
+    is_neutral[:FIRST_TEXT] = False
     is_neutral[EOS] = True
     allowed = _token_counts(data) > 0
-    allowed[:, : len(pieces)] |= is_neutral
+    allowed[:, : len(is_neutral)] |= is_neutral
     vocabularies = model.encoder.embeddings.vocabularies
     vocabularies.copy_(allowed if only else allowed | vocabularies.cpu())
 

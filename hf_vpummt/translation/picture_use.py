@@ -27,6 +27,14 @@ class AttentionMap(NamedTuple):
     boxes: list[list[float]]  # [regions, 4]
 
 
+class SuppliedWord(NamedTuple):
+    """A whole word of a translation that the model took from the picture."""
+
+    word: str
+    gate: float  # how much of it is owed to the picture, from 0 to 1
+    box: list[float]  # the region that it attends to most: left, top, right and bottom, from 0 to 1
+
+
 class _Supplied(NamedTuple):
     word: str
     token: int  # its first
@@ -54,6 +62,21 @@ def attention_map(
     attention = model.encoder.word_detectors.locate(picture.features.to(model.device), tokens)
     words = [word.word for word in supplied]
     return AttentionMap(words, [word.share for word in supplied], attention.tolist(), picture.boxes.tolist())
+
+
+def supplied_words(look: AttentionMap | None) -> list[SuppliedWord]:
+    """What the page and the report show of a picture's use, in the translation's order.
+
+    Args:
+        look: What `Translator.look` gave.
+    """
+    if look is None:
+        return []
+    return [
+        SuppliedWord(word, gate, look.boxes[weights.index(max(weights))])
+        for word, gate, weights in zip(look.words, look.gate, look.attention, strict=True)
+        if any(weights)  # A model that sees a picture only as a whole cannot point.
+    ]
 
 
 def _supplied(translator: SegmentTranslator, segment: Segment) -> Iterator[_Supplied]:

@@ -35,6 +35,7 @@ DETECTED_FROM = 200  # characters of a text
 _LINE_BREAK = regex.compile(r"(\r\n|\r|\n)")
 
 Direction = tuple[int, int]  # the indices of the source and target languages
+Glossaries = Mapping[str, str] | Mapping[str, Mapping[str, str]]  # one for any text, or one for each source language
 
 
 class Translation(NamedTuple):
@@ -111,7 +112,7 @@ class Translator:
         images: Iterable[Any] | None = None,
         confidence: bool = False,
         chunk_lines: int | Iterable[int] = CHUNK_LINES,
-        glossary: Mapping[str, str] | None = None,
+        glossary: Glossaries | None = None,
         check_languages: bool = True,
         **generate_kwargs: Any,
     ) -> Iterator[Translation]:
@@ -124,7 +125,8 @@ class Translator:
             confidence: Also score how well each translation explains its source: the source's mean probability for
                 a token, when translated back without the picture. A low one makes a text doubtful too.
             chunk_lines: How many texts are read at a time, or that number for each chunk in turn.
-            glossary: The translation of each word or phrase that has a fixed one.
+            glossary: The translation of each word or phrase that has a fixed one, or such a mapping under each
+                source language's code.
             check_languages: Warn if a text is clearly not in the source language that was named.
             generate_kwargs: Options of `model.generate`.
         """
@@ -150,7 +152,7 @@ class Translator:
         """
         return [self.model.config.languages[source] for source, _ in self._detect(texts)]
 
-    def one_way(self, direction: Direction, glossary: Mapping[str, str] | None = None) -> SegmentTranslator:
+    def one_way(self, direction: Direction, glossary: Glossaries | None = None) -> SegmentTranslator:
         """What does the work on each sentence.
 
         Args:
@@ -163,7 +165,10 @@ class Translator:
             readings = self.tokenizer.readings
             check = WordCheck(word_vectors(embeddings), readings.ids, readings.all[direction[0]], direction[1])
             self._checks[direction] = checksum, check
-        return SegmentTranslator(self.model, self.tokenizer, self._checks[direction][1], direction, glossary)
+        terms: Any = glossary or {}
+        if any(isinstance(value, Mapping) for value in terms.values()):
+            terms = terms.get(self.model.config.languages[direction[0]])
+        return SegmentTranslator(self.model, self.tokenizer, self._checks[direction][1], direction, terms)
 
     def log_likelihood(
         self,

@@ -17,7 +17,7 @@ from ..runtime.devices import choose_device
 from ..runtime.workers import side_by_side
 from .backbones import PictureEncoder, Resized, feature_specs
 from .features import FeatureSpec
-from .names import LISTED_NAMES, no_picture_found
+from .names import LISTED_NAMES, no_picture_found, no_picture_named
 from .pictures import PictureFolder
 from .store import MANIFEST, SKIPPED, FeatureStore, StoreWriter, file_stamp, write_store
 
@@ -61,7 +61,7 @@ def _locate(folder: PictureFolder, names: Iterable[str | None] | None) -> tuple[
         return folder.paths, []
     found = {name: folder.find(name) for name in dict.fromkeys(names) if name}
     if not found:
-        raise InputError(f"{place}: the text names no pictures; give it an `image` column or a picture list")
+        raise no_picture_named(place)
     if not any(found.values()):
         raise no_picture_found(place, next(iter(found)))
     paths = {folder.name_of(path): path for path in found.values() if path}

@@ -40,7 +40,7 @@ def import_array(path: str | Path, names: Sequence[str], out: str | Path, kind: 
     _, count, dim = _as_rows(array[:1]).shape
     side = math.isqrt(count)
     if kind is None:
-        is_grid = array.ndim == 4 or (side**2 == count != REGIONS)
+        is_grid = array.ndim == 4 or (side**2 == count and count != REGIONS)
         several_rows = "grid" if is_grid else "region"
         kind = "global" if count == 1 else several_rows
     if (kind == "grid" and side**2 != count) or (kind == "global" and count != 1):

@@ -60,6 +60,15 @@ def available_pictures(names: Iterable[str | None], pictures: Container[str], pl
     return available
 
 
+def no_picture_named(place: str | Path) -> InputError:
+    """The error for pictures that are given with text that names none.
+
+    Args:
+        place: Their folder or store.
+    """
+    return InputError(f"{place}: the text names no pictures; give it an `image` column or a picture list")
+
+
 def no_picture_found(place: str | Path, example: str) -> InputError:
     """The error for a folder or store that holds none of the named pictures.
 
@@ -86,7 +95,7 @@ class _Name(NamedTuple):
 
     @property
     def key(self) -> str:
-        return self.stem.lstrip("0") if self.stem.isdigit() else self.stem.casefold()
+        return (self.stem.lstrip("0") or "0") if self.stem.isdigit() else self.stem.casefold()
 
     def may_mean(self, kept: "_Name") -> bool:
         """Either may leave out leading folders. Leading zeros get lost, but are never invented."""

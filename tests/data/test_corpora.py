@@ -93,3 +93,26 @@ def test_missing_pictures_are_reported(write, store, tmp_path, caplog):
     assert corpora.summary()["pictured_captions"] == {"en": 50, "de": 0}
     assert "lacks 10 of 60 pictures" in caplog.text
     assert "No caption in de has a picture" in caplog.text
+
+
+def test_training_rows_are_not_taken_for_validation(write):
+    sheet = write(
+        "a.csv", ["en,de,split", *(f"{one},{other},train" for one, other in zip(ENGLISH, GERMAN, strict=True))]
+    )
+    with pytest.raises(InputError, match="no validation rows"):
+        Corpora(parallel=sheet, validation=sheet)
+
+
+def test_every_caption_of_a_picture_is_compared_though_the_first_is_repeated(write):
+    def table(texts):
+        rows = (f"{text} {kind},{number}.jpg" for number, text in enumerate(texts) for kind in "aaaaab")
+        return ["text,image", *rows]
+
+    corpora = Corpora(comparable={"en": write("en.csv", table(ENGLISH)), "de": write("de.csv", table(GERMAN))})
+    assert {corpora.train[0].texts[row][-1] for row in corpora.comparable[:, 0]} == {"a", "b"}
+
+
+def test_a_line_in_brackets_can_be_found_again(write):
+    corpora = Corpora(mono={"en": write("a.en", [*ENGLISH, '["A dog."]']), "de": write("a.de", GERMAN)})
+    (places,) = corpora.reader.origins.places("en", ['["A dog."]']).values()
+    assert places[0].endswith("61")

@@ -113,3 +113,13 @@ def test_a_dictionary_keeps_its_phrases_and_senses(write):
 def test_a_list_of_other_languages_is_refused(write):
     with pytest.raises(InputError, match=r"line 1: .* en and ug"):
         as_word_list(write("a.csv", ["en,de", "dog,Hund"]), ["en", "ug"])
+
+
+@pytest.mark.parametrize("lines", [["word,translation", "dog,Hund"], ["translation,word", "Hund,dog"]])
+def test_general_headings_say_which_column_is_the_source(write, lines):
+    assert read_word_list(write("a.csv", lines)) == [("dog", "Hund")]
+
+
+def test_a_row_of_a_translation_column_may_lack_a_language(write):
+    rows = ['"{""en"": ""A dog."", ""de"": ""Ein Hund.""}"', '"{""en"": ""A cat.""}"']
+    assert as_parallel(write("a.csv", ["translation", *rows]), ["en", "de"]) == [("A dog.", "Ein Hund.")]

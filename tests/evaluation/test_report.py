@@ -15,7 +15,7 @@ from hf_vpummt.evaluation.report.charts import Axis, bucket_charts, training_cur
 from hf_vpummt.evaluation.report.page import write_report
 from hf_vpummt.evaluation.report.results import Results
 from hf_vpummt.evaluation.scores import Scorer
-from hf_vpummt.translation.looking import SuppliedWord
+from hf_vpummt.translation.picture_use import SuppliedWord
 
 
 class Page(HTMLParser):

@@ -50,7 +50,7 @@ def siglip(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def own_cache_and_model(monkeypatch, tmp_path, siglip):
     monkeypatch.setattr("huggingface_hub.utils._cache_assets.HF_ASSETS_CACHE", tmp_path / "assets")
-    monkeypatch.setattr(grounding, "DEFAULT_BACKBONE", f"{siglip}:global,grid=2")
+    monkeypatch.setattr(grounding, "GROUNDING_BACKBONE", f"{siglip}:global,grid=2")
     for module in one_language, synonyms:
         monkeypatch.setattr(module, "common_words", lambda _: [*OTHER_WORDS, *MEANINGS, *ALIKE])
 

@@ -153,6 +153,12 @@ def test_a_tokenizer_of_either_format_grows(folder, write):
     assert entries[1][0][0] in tokenizer("A red Mutton Pie floats.")["input_ids"]
 
 
+def test_a_sentence_with_a_comma_and_no_stop_is_not_a_list_of_senses(trained, write):
+    row = '"a red ball, over the sand","ლაქო მირა, ნორდი ზუ ჯამარი"'
+    lesson = Lesson(VPUMMTTokenizer.from_pretrained(trained), None, write("sheet.csv", ["en,qaa", row]), None, "utf-8")
+    assert (len(lesson.sentences), len(lesson.entries)) == (1, 0)
+
+
 def test_what_cannot_be_taught_is_refused(trained, refusal, write, tmp_path):
     options = "train", "--model", trained, "--out", tmp_path / "out"
     assert "nothing to teach" in refusal(*options, "--word-list", write("empty.csv", ["en,qaa", "kite,"]))

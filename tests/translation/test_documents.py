@@ -93,6 +93,24 @@ def test_the_command_translates_a_column_with_a_glossary(command, refusal, relea
     assert "exists already" in refusal(*arguments)
 
 
+@pytest.mark.parametrize("rows", [["dog,Rex", "بالا,dog"], ["ug,en", "Rex,dog", "dog,بالا"]], ids=["bare", "headed"])
+def test_with_no_direction_a_line_gets_only_the_terms_of_its_own_language(command, released, write, rows):
+    rows = [*rows, *(["snow,قار", "grass,چىملىق"] if rows[0] != "ug,en" else [])]
+    lines = write("a.txt", ["A man runs with Rex and a dog on the street.", "بىر بالا بىلەن بىر dog كوچىدا يۈگۈردى."])
+    uyghur, english = command("translate", released, lines, "--glossary", write("terms.csv", rows)).splitlines()
+    assert "Rex" in uyghur and "dog" not in uyghur
+    assert "بالا" in english and "Rex" not in english
+
+
+def test_a_table_with_semicolons_and_unknown_headings_lists_its_columns(write):
+    with pytest.raises(InputError, match=r"is a table.*: nr, Titel"):
+        open_document(write("a.csv", ["nr;Titel", "1;A dog, running."]))
+
+
+def test_an_encoding_for_a_language_needs_the_source_named(refusal, released, write):
+    assert "add --from" in refusal("translate", released, write("a.txt", ["A dog."]), "--encoding=en=cp1252")
+
+
 def test_the_command_keeps_the_times_of_subtitles(command, released, translator, write):
     cue = ["1", "00:00:01,000 --> 00:00:02,000"]
     translation = next(translator.translate("A dog runs.")).text

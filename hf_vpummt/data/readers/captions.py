@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...errors import InputError
 from ...text.cleaning import clean_text
 from ...vision.names import without_caption_id
-from .cells import as_list, as_text
+from .cells import as_text, caption_items
 from .columns import language_column, picture_column, text_column
 from .tables import Table
 
@@ -70,9 +70,8 @@ def sheet_captions(table: Table, languages: Sequence[str], split: str = "train")
 
 def _texts(table: Table, column: int, split: str) -> Iterator[list[str]]:
     left_out = _rows_of_other_splits(table, split)
-    is_plain_text = table.lines is not None and not table.header_line  # Brackets there are part of a sentence.
     for row, cell in enumerate(table.column(column)):
-        items = [cell] if is_plain_text else as_list(cell)
+        items = caption_items(cell, table)
         yield ["" if row in left_out else clean_text(as_text(item, table, row)) for item in items]
 
 
@@ -90,6 +89,8 @@ def _rows_of_other_splits(table: Table, split: str) -> set[int]:
         return set()
     splits = [_SPLIT_OF.get(str(cell).strip().lower()) for cell in table.column(column)]
     others = {row for row, found in enumerate(splits) if found not in (split, None)}
+    if split not in splits and "train" in splits:
+        raise InputError(f"{table.source}: its `split` column has no {split} rows; mark some, or give another file")
     if not others or split not in splits:
         return set()
     logger.info(f"{table.source}: leaving out {len(others):,} rows that are not of the {split} split")

@@ -50,6 +50,17 @@ def as_list(cell: Any) -> list[Any]:
     return cell if isinstance(cell, list) else [cell]
 
 
+def caption_items(cell: Any, table: Table) -> list[Any]:
+    """The captions in a cell. In plain text, brackets are part of a sentence.
+
+    Args:
+        cell: Its value.
+        table: Its table.
+    """
+    is_plain_text = table.lines is not None and not table.header_line
+    return [cell] if is_plain_text else as_list(cell)
+
+
 def as_mapping(cell: Any) -> dict[str, Any]:
     """The dictionary in a cell, also one that was written out as text. Any other cell gives an empty one.
 

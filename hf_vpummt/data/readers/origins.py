@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...text.cleaning import clean_text
-from .cells import as_list, as_text
+from .cells import as_text, caption_items
 from .tables import Table
 
 
@@ -36,7 +36,7 @@ class Origins:
         places: dict[str, list[str]] = {text: [] for text in texts}
         for table, cells in self._columns[language] if places else ():
             for row, cell in enumerate(cells):
-                for item in as_list(cell):
+                for item in caption_items(cell, table):
                     if (text := clean_text(as_text(item, table, row))) in places:
                         places[text].append(table.place(row))
         return places

@@ -67,7 +67,8 @@ def open_sheet(source: Source, encoding: Encoding = "utf-8", languages: Sequence
 
     table = _open(source, encoding_of(encoding), is_heading)
     if table.delimiter:
-        return replace(table, rows=[list(map(unguard_formula, row)) for row in table.rows])
+        rows = [[unguard_formula(cell) if isinstance(cell, str) else cell for cell in row] for row in table.rows]
+        return replace(table, rows=rows)
     return table
 
 

@@ -145,7 +145,13 @@ def find_header(path: str | Path, lines: Sequence[str], is_heading: IsHeading) -
     delimiters = _USUAL_DELIMITERS.get(format_suffix(path), "\t") + DELIMITERS
     starts = range(min(len(lines), HEADER_WITHIN_LINES))
     places = [(start, delimiter) for start in starts for delimiter in delimiters]
-    return max(places, key=lambda place: _header_score(split_line(lines[place[0]], place[1]), is_heading))
+
+    def score(place: tuple[int, str]) -> tuple[int, ...]:
+        start, delimiter = place
+        cells = split_line(lines[start], delimiter)
+        return *_header_score(cells, is_heading), -start, len(cells) > 1
+
+    return max(places, key=score)
 
 
 def _header_score(cells: Sequence[str], is_heading: IsHeading) -> tuple[int, bool, bool]:

@@ -172,7 +172,7 @@ def _typed_cells(line: str) -> list[str]:
 
 
 def _headed_columns(cells: list[str], languages: Sequence[str], is_first: bool) -> list[int] | None:
-    """The two columns, from left to right, if this row is a header."""
+    """The two columns, if this row is a header."""
     keys = list(map(heading_key, cells))
     wanted: list[Sequence[str]] = list(_GENERAL_HEADINGS) if is_first else []
     if languages:
@@ -183,7 +183,8 @@ def _headed_columns(cells: list[str], languages: Sequence[str], is_first: bool) 
         wanted.append(_short_codes(cells))
     for headings in wanted:
         if len(set(headings)) == 2 and set(headings) <= set(keys):
-            return sorted(map(keys.index, set(headings)))
+            columns = list(map(keys.index, dict.fromkeys(headings)))
+            return columns if headings in _GENERAL_HEADINGS else sorted(columns)
     return None
 
 

@@ -61,20 +61,8 @@ def corpus_score(
     return scorer.score(statistics.sum(0).tolist())
 
 
-def sentence_bleu(hypotheses: Sequence[str], references: list[list[str]], protocol: Protocol) -> list[float]:
-    """sacreBLEU's sentence-level BLEU, which leaves out the n-gram orders that a short sentence lacks.
-
-    Args:
-        hypotheses: The translations.
-        references: A list for each.
-        protocol: How to cut them into words.
-    """
-    statistics = _from_sacrebleu(_SENTENCE_BLEU, protocol.split).statistics(hypotheses, references)
-    return list(map(bleu_of_sentence, statistics.tolist()))
-
-
 def bleu_of_sentence(counts: list[float]) -> float:
-    """`sentence_bleu` from what has been counted already.
+    """sacreBLEU's sentence-level BLEU, which leaves out the n-gram orders that a short sentence lacks.
 
     Args:
         counts: One row of the statistics of BLEU.

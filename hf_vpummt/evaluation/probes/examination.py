@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from ...translation.looking import supplied_words
+from ...translation.picture_use import supplied_words
 from ...translation.translator import Translator
 from ...vision.features import Picture, check_specs
 from ...vision.store import FeatureStore
@@ -69,7 +69,7 @@ class Examination:
         logger.info("%s: translating %d lines", model, len(self.data))
         found = system.translate(self.data.sources, self.data.pictures)
         translations = [translation.text for translation in found]
-        losses = [LostWords(list(translation.missing), list(translation.unknown)) for translation in found]
+        lost_words = [LostWords(list(translation.missing), list(translation.unknown)) for translation in found]
         pictured = [line for line, name in enumerate(self.data.pictures) if name in system.features]
         probes = {}
         supplied = {}
@@ -87,7 +87,9 @@ class Examination:
             "device": str(translator.model.device),
             "dtype": translator.precision,
         }
-        return ModelFindings(translations, settings, probes, supplied, log, losses, self._verdict(translator, probes))
+        return ModelFindings(
+            translations, settings, probes, supplied, log, lost_words, self._verdict(translator, probes)
+        )
 
     def _features(self, translator: Translator) -> dict[str, Picture]:
         """Each picture passes through the backbone once, however many conditions use it."""
@@ -143,7 +145,7 @@ class Examination:
         supplied = {}
         for (line, source), output in zip(masked.items(), outputs, strict=True):
             picture = system.features[self.data.pictures[line]]
-            if words := supplied_words(system.translator, source, self.src_lang, picture, self.beams):
+            if words := supplied_words(system.translator.look(source, self.src_lang, picture, num_beams=self.beams)):
                 supplied[line] = Supply(source, output.text, words)
         return supplied
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ..metrics.significance import Scores
 
 if TYPE_CHECKING:
-    from ...translation.looking import SuppliedWord
+    from ...translation.picture_use import SuppliedWord
 
 
 class WordRecovery(NamedTuple):

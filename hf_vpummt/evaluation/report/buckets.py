@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..metrics import build_metric, sentence_bleu
+from ..metrics import bleu_of_sentence, build_metric
 from ..metrics.protocols import Protocol
 
 # Each edge opens a bucket.
@@ -48,8 +48,8 @@ def bucket_systems(
     by_length = {}
     by_gap = {}
     for system, hypotheses in systems.items():
-        by_bleu[system] = _histogram(np.round(sentence_bleu(hypotheses, references, protocol), 6), BLEU_EDGES)
         statistics = bleu.statistics(hypotheses, references)
+        by_bleu[system] = _histogram(np.round(list(map(bleu_of_sentence, statistics.tolist())), 6), BLEU_EDGES)
         by_length[system] = [bleu.score(statistics[length_buckets == bucket].sum(0).tolist()) for bucket in filled]
         own_lengths = np.array([len(protocol.words(text)) for text in hypotheses])
         by_gap[system] = _histogram(own_lengths - lengths, LENGTH_GAP_EDGES)

@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 
 from ...errors import InputError
 from ...vision.pictures import open_picture
-from ..looking import SuppliedWord
+from ..picture_use import SuppliedWord
 from .desk import Answer, Desk
 
 SHOWN_SIDE = 512  # pixels

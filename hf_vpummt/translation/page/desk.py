@@ -7,10 +7,9 @@ from pathlib import Path
 
 from ...text.directions import other_language
 from ...text.occurrences import whole_words
-from ..looking import SuppliedWord, supplied_words
+from ...text.token_ids import SPECIAL_TOKENS
+from ..picture_use import SuppliedWord, supplied_words
 from ..translator import Translation, Translator
-
-MASK = "<mask>"
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ class Answer:
     @property
     def has_mask(self) -> bool:
         """Whether the source leaves a word to the picture."""
-        return MASK in self.source
+        return SPECIAL_TOKENS["mask_token"] in self.source
 
     @property
     def can_teach(self) -> bool:
@@ -100,6 +99,6 @@ class Desk:
             for text, apparent, found, plain in zip(texts, detected, translations, blind, strict=True):
                 source = src_lang or apparent
                 target = languages[other_language(languages.index(source))]
-                supplied = supplied_words(translator, text, source, picture)
+                supplied = supplied_words(translator.look(text, source, picture))
                 answers.append(Answer(text, source, target, apparent, found, plain, supplied))
         return answers
