@@ -19,6 +19,7 @@ from ..network.similarity import word_vectors
 from ..processing_vpummt import VPUMMTProcessor
 from ..runtime.workers import threads_for_jobs_only
 from ..text.directions import Codes, direction_ids, other_language
+from ..text.readings import Readings
 from ..text.segments import Segment
 from ..text.sentences import join_sentences
 from .batches import Inference
@@ -81,7 +82,8 @@ class Translator:
         self.model = model.eval()
         self.processor = processor.to(model.device)
         self.tokenizer = processor.tokenizer
-        self._checks: dict[Direction, tuple[float, WordCheck]] = {}  # with a checksum of the weights that it is for
+        self._checks: dict[Direction, WordCheck] = {}
+        self._checked: tuple[float, Readings] | None = None  # the weights and the words that those are for
 
     @classmethod
     def from_pretrained(
@@ -161,14 +163,17 @@ class Translator:
         """
         embeddings = self.model.encoder.embeddings
         checksum = float(embeddings.tokens.weight.detach().sum(dtype=torch.float))  # The model may have trained on.
-        if direction not in self._checks or self._checks[direction][0] != checksum:
-            readings = self.tokenizer.readings
-            check = WordCheck(word_vectors(embeddings), readings.ids, readings.all[direction[0]], direction[1])
-            self._checks[direction] = checksum, check
+        readings = self.tokenizer.readings
+        if self._checked != (checksum, readings):
+            self._checked = checksum, readings
+            self._checks = {}
+        if direction not in self._checks:
+            source, target = direction
+            self._checks[direction] = WordCheck(word_vectors(embeddings), readings.ids, readings.all[source], target)
         terms: Any = glossary or {}
         if any(isinstance(value, Mapping) for value in terms.values()):
             terms = terms.get(self.model.config.languages[direction[0]])
-        return SegmentTranslator(self.model, self.tokenizer, self._checks[direction][1], direction, terms)
+        return SegmentTranslator(self.model, self.tokenizer, self._checks[direction], direction, terms)
 
     def log_likelihood(
         self,
