@@ -1,4 +1,4 @@
-"""The model in model_cards/, and that of release 0.1.0, which has format 1 and must keep translating as it did."""
+"""The model in model_cards/."""
 
 import re
 from pathlib import Path
@@ -12,27 +12,21 @@ from hf_vpummt.vision.features import grid_boxes, plain_rows
 
 CARDS = Path(__file__).parents[1] / "model_cards"
 SHIPPED = CARDS / "en-ug"
-RELEASED = Path(__file__).parent / "format_1" / "en-ug"
-
-
-@pytest.fixture(scope="module", params=[SHIPPED, RELEASED], ids=["shipped", "released"])
-def folder(request):
-    return request.param
 
 
 @pytest.fixture(scope="module")
-def translator(folder):
-    return Translator.from_pretrained(folder, "cpu", "float32")
+def translator():
+    return Translator.from_pretrained(SHIPPED, "cpu", "float32")
 
 
-def test_it_loads_whole_and_is_small(folder):
-    _, report = VPUMMTForConditionalGeneration.from_pretrained(folder, output_loading_info=True)
+def test_it_loads_whole_and_is_small():
+    _, report = VPUMMTForConditionalGeneration.from_pretrained(SHIPPED, output_loading_info=True)
     assert not any(report.values())
-    assert sum(file.stat().st_size for file in folder.iterdir()) < 25e6
+    assert sum(file.stat().st_size for file in SHIPPED.iterdir()) < 25e6
 
 
-def test_it_gives_the_examples_of_its_card(translator, folder):
-    card = (folder / "README.md").read_text(encoding="utf-8")
+def test_it_gives_the_examples_of_its_card(translator):
+    card = (SHIPPED / "README.md").read_text(encoding="utf-8")
     examples = re.findall(r"^\| (.+\.) \| (.+\.) \| (0\.\d\d) \|", card, re.MULTILINE)
     assert len(examples) >= 6
     for source, output, confidence in examples:
@@ -40,8 +34,7 @@ def test_it_gives_the_examples_of_its_card(translator, folder):
         assert found[:2] == (output, pytest.approx(float(confidence), abs=0.01))
 
 
-def test_the_shipped_model_fills_a_mask_with_what_its_picture_shows():
-    translator = Translator.from_pretrained(SHIPPED, "cpu", "float32")
+def test_the_shipped_model_fills_a_mask_with_what_its_picture_shows(translator):
     detectors = translator.model.encoder.word_detectors
     for word, english in ("ئىت", "dog"), ("ئايال", "woman"):
         typical = detectors.words[translator.tokenizer.convert_tokens_to_ids(f" {word}")]
@@ -50,16 +43,8 @@ def test_the_shipped_model_fills_a_mask_with_what_its_picture_shows():
         assert english in next(translator.translate("بىر <mask> چىملىقتا تۇرىدۇ.", images=[picture])).text
 
 
-def test_the_released_model_reads_a_picture():
-    translator = Translator.from_pretrained(RELEASED, "cpu", "float32")
-    features = torch.randn(10, 384, generator=torch.Generator().manual_seed(0))
-    picture, pair = plain_rows(features, torch.cat([grid_boxes(1), grid_boxes(3)])), (["Two dogs."], ["ئىككى ئىت."])
-    assert translator.log_likelihood(*pair, images=[picture]) != translator.log_likelihood(*pair)
-    assert "ئىت" in next(translator.translate("Two dogs are running on the beach.", images=[picture])).text
-
-
-def test_bfloat16_gives_the_same_translation_and_confidence(translator, folder):
-    halved, text = Translator.from_pretrained(folder, "cpu", "bfloat16"), "Two children are playing in the snow."
+def test_bfloat16_gives_the_same_translation_and_confidence(translator):
+    halved, text = Translator.from_pretrained(SHIPPED, "cpu", "bfloat16"), "Two children are playing in the snow."
     (expected,), (found,) = (each.translate(text, confidence=True) for each in (translator, halved))
     assert found[:2] == (expected.text, pytest.approx(expected.confidence, abs=0.03))
 

@@ -84,6 +84,14 @@ class WordCheck:
                 supports.append(list(map(add, best, map(self._allowance, sentences[row]))))
         return supports
 
+    def is_rare(self, word: Word) -> bool:
+        """Whether captions seldom have a word.
+
+        Args:
+            word: One of a source.
+        """
+        return self._surprisal(self._count(word)) > RARE_SURPRISAL
+
     def _information(self, word: Word) -> float:
         """How much a word says, in nats. Function words say next to nothing."""
         return min(max(self._surprisal(self._count(word)), LEAST_SURPRISAL), MOST_SURPRISAL) - LEAST_SURPRISAL
@@ -94,7 +102,7 @@ class WordCheck:
         The shortest words of a language are its commonest. One that is rare in captions is grammar that they lack.
         """
         is_short = len(word.typed) in SHORT_WORD and SPACED_LETTER.match(word.typed)
-        return bool(is_short) and self._surprisal(self._count(word)) > RARE_SURPRISAL
+        return bool(is_short) and self.is_rare(word)
 
     def _allowance_for(self, word: Word) -> float:
         """What is added to a word's best cosine."""

@@ -19,6 +19,7 @@ from ..tokenization_vpummt import VPUMMTTokenizer
 from .batches import Inference
 from .honesty import Thresholds, WordCheck
 
+SHORT_SENTENCE = 5  # words. One rare word may then be all that it says, or its negation.
 PRIOR_WEIGHT = 0.03  # of the logarithm of a word's count, beside its cosine
 
 
@@ -116,6 +117,8 @@ class SegmentTranslator(Segmenter):
         missing = self.missing(segment)
         if not missing and not segment.unknown:
             return False
+        if len(segment.words) <= SHORT_SENTENCE and any(map(self.check.is_rare, missing)):
+            return True
         has_lost_grammar = any(map(self.check.is_grammar, missing))
         is_foreign = any(word.is_foreign for word in segment.sentence.names)
         return has_lost_grammar or is_foreign or self.lost_share(segment) > self.thresholds.lost_share

@@ -10,15 +10,15 @@ from playwright.sync_api import sync_playwright
 from hf_vpummt import Translator
 from hf_vpummt.errors import InputError
 
-RELEASED = Path(__file__).parents[1] / "format_1" / "en-ug"
+SHIPPED = Path(__file__).parents[2] / "model_cards" / "en-ug"
 
 
 @pytest.fixture
 def evaluate(write, tmp_path):
-    """The words of a command that evaluates the released model into tmp_path/out."""
+    """The words of a command that evaluates the shipped model into tmp_path/out."""
     files = {"en": write("test.en", ["A dog runs."]), "ug": write("test.ug", ["بىر ئىت يۈگۈرۈۋاتىدۇ."])}
 
-    def words(source, target, model=RELEASED):
+    def words(source, target, model=SHIPPED):
         data = "--source", files[source], "--reference", files[target]
         return "evaluate", model, "--from", source, "--to", target, *data, "--resamples=0", "--out", tmp_path / "out"
 

@@ -5,7 +5,8 @@ import pytest
 
 from .stand_in import serving
 
-RELEASED = Path(__file__).parents[1] / "format_1" / "en-ug"
+SHIPPED = Path(__file__).parents[2] / "model_cards" / "en-ug"
+FORMAT_1 = Path(__file__).parents[1] / "format_1" / "model"
 
 
 @pytest.fixture
@@ -15,5 +16,5 @@ def hub(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def released(tmp_path):
-    return shutil.copytree(RELEASED, tmp_path / "released")
+def shipped(tmp_path):
+    return shutil.copytree(SHIPPED, tmp_path / "shipped")

@@ -17,7 +17,7 @@ from hf_vpummt.export import standalone
 from hf_vpummt.vision.backbones import PictureEncoder, feature_specs
 from hf_vpummt.vision.features import check_specs
 
-from .conftest import RELEASED
+from .conftest import SHIPPED
 
 CAPTIONS = ["A dog runs on the grass.", "Two men are sitting on a bench.", "A girl in a red dress is dancing."]
 TYPED = [
@@ -44,13 +44,13 @@ runpy.run_path(sys.argv[0], run_name="__main__")
 @pytest.fixture(scope="module")
 def exported(tmp_path_factory):
     folder = tmp_path_factory.mktemp("exported")
-    assert main(["export", str(RELEASED), "--out", str(folder / "first")]) == 0
+    assert main(["export", str(SHIPPED), "--out", str(folder / "first")]) == 0
     return (folder / "first").rename(folder / "moved")
 
 
 @pytest.fixture(scope="module")
 def full():
-    return Translator.from_pretrained(RELEASED, "cpu", "float32")
+    return Translator.from_pretrained(SHIPPED, "cpu", "float32")
 
 
 def texts(translator, *args, **options):
@@ -88,9 +88,9 @@ def test_text_is_read_and_written_as_by_the_full_model(exported, full):
 
 def test_the_licence_is_kept_and_no_path(exported):
     assert ModelCard.load(exported / "README.md").data.license_name == "research-only"
-    assert (exported / "MODEL_CARD.md").read_bytes() == (RELEASED / "README.md").read_bytes()
+    assert (exported / "MODEL_CARD.md").read_bytes() == (SHIPPED / "README.md").read_bytes()
     files = {name: content for name, content in files_of(exported).items() if "__pycache__" not in name}
-    assert not any(str(path).encode() in content for content in files.values() for path in (RELEASED, exported.parent))
+    assert not any(str(path).encode() in content for content in files.values() for path in (SHIPPED, exported.parent))
 
 
 def test_a_new_model_translates_alike_and_carries_numbers(command, trained, world, tmp_path):
@@ -135,17 +135,15 @@ def test_what_cannot_be_exported_is_refused(settings, options, message, refusal,
     assert not (tmp_path / "out").exists()
 
 
-def test_an_adapter_is_merged_and_both_licences_are_kept(command, released, tmp_path):
+def test_an_adapter_is_merged_and_both_licences_are_kept(command, shipped, tmp_path):
     peft = pytest.importorskip("peft")
     torch.manual_seed(0)
     settings = peft.LoraConfig(target_modules=["fc1"], init_lora_weights=False)
-    model = peft.get_peft_model(VPUMMTForConditionalGeneration.from_pretrained(released), settings)
+    model = peft.get_peft_model(VPUMMTForConditionalGeneration.from_pretrained(shipped), settings)
     model.save_pretrained(tmp_path / "adapter")
     (tmp_path / "adapter" / "NOTICE").write_text("Terms")
     command("export", tmp_path / "adapter", "--out", tmp_path / "out")
-    adapted, base = (
-        Translator.from_pretrained(folder, "cpu", "float32") for folder in (tmp_path / "adapter", released)
-    )
+    adapted, base = (Translator.from_pretrained(folder, "cpu", "float32") for folder in (tmp_path / "adapter", shipped))
     found = list(standalone.Translator(tmp_path / "out", "en").translate(CAPTIONS, num_beams=1))
     assert found == texts(adapted, CAPTIONS, "en", num_beams=1) != texts(base, CAPTIONS, "en", num_beams=1)
     assert ModelCard.load(tmp_path / "out" / "README.md").data.license_name == "research-only"
@@ -154,19 +152,19 @@ def test_an_adapter_is_merged_and_both_licences_are_kept(command, released, tmp_
 
 def test_a_missing_library_is_named(refusal, monkeypatch, tmp_path):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
-    assert "hf-vpummt[export]" in refusal("export", RELEASED, "--out", tmp_path)
+    assert "hf-vpummt[export]" in refusal("export", SHIPPED, "--out", tmp_path)
 
 
-def test_no_file_is_replaced_unasked(command, refusal, released, write, tmp_path):
-    (released / "LICENSE").write_text("Terms")
+def test_no_file_is_replaced_unasked(command, refusal, shipped, write, tmp_path):
+    (shipped / "LICENSE").write_text("Terms")
     out = write("out/example.py", ["mine"]).parent
     write("out/notes.txt", ["mine"])
     before = files_of(tmp_path)
-    assert "example.py: exists already" in refusal("export", released, "--out", out)
-    assert "reads that file" in refusal("export", released, "--out", released, "--overwrite")
-    assert "not a writable folder" in refusal("export", released, "--out", out / "notes.txt")
+    assert "example.py: exists already" in refusal("export", shipped, "--out", out)
+    assert "reads that file" in refusal("export", shipped, "--out", shipped, "--overwrite")
+    assert "not a writable folder" in refusal("export", shipped, "--out", out / "notes.txt")
     assert files_of(tmp_path) == before
-    command("export", released, "--out", out, "--overwrite")
+    command("export", shipped, "--out", out, "--overwrite")
     after = files_of(out)
     assert (after["notes.txt"], after["LICENSE"]) == (b"mine\n", b"Terms")
     assert b"Translator" in after["example.py"]

@@ -38,13 +38,13 @@ def replace_in(path, old, new):
 
 
 @pytest.mark.parametrize("name", PARTS)
-def test_each_push_is_private_and_has_the_licence_but_no_local_path(name, hub, released, tmp_path):
+def test_each_push_is_private_and_has_the_licence_but_no_local_path(name, hub, shipped, tmp_path):
     for settings in "config.json", "processor_config.json":
-        replace_in(released / settings, "facebook/dinov2-small", (tmp_path / "backbone").as_posix())
-    (released / "licensed captions.txt").write_text("secret")
-    (released / "LICENSE").write_text("Terms")
+        replace_in(shipped / settings, "google/siglip-base-patch16-224", (tmp_path / "backbone").as_posix())
+    (shipped / "licensed captions.txt").write_text("secret")
+    (shipped / "LICENSE").write_text("Terms")
     load_part, files = PARTS[name]
-    part = load_part(released)
+    part = load_part(shipped)
 
     part.push_to_hub("me/pushed")
     part.save_pretrained(tmp_path / "saved", push_to_hub=True)
@@ -63,21 +63,21 @@ def test_each_push_is_private_and_has_the_licence_but_no_local_path(name, hub, r
     assert hub.repos["me/open"].files.keys() == files | {"LICENSE"}
 
 
-def test_the_command_sends_the_stored_files_without_loading_them_and_they_translate(hub, released):
+def test_the_command_sends_the_stored_files_without_loading_them_and_they_translate(hub, shipped):
     program = (
         "import sys; from hf_vpummt.cli import main; assert not main(sys.argv[1:]); assert 'torch' not in sys.modules"
     )
-    script = released.with_name("vpummt.py")
+    script = shipped.with_name("vpummt.py")
     script.write_text(program)
-    subprocess.run([sys.executable, script, "push", released, "me/en-ug", "--public"], env=hub.environment, check=True)
+    subprocess.run([sys.executable, script, "push", shipped, "me/en-ug", "--public"], env=hub.environment, check=True)
 
     repository = hub.repos["me/en-ug"]
     assert not repository.private
     assert repository.files.keys() == MODEL
-    assert repository.files["model.safetensors"] == (released / "model.safetensors").read_bytes()
-    assert card_of(hub, "me/en-ug").text == ModelCard.load(released / "README.md").text
+    assert repository.files["model.safetensors"] == (shipped / "model.safetensors").read_bytes()
+    assert card_of(hub, "me/en-ug").text == ModelCard.load(shipped / "README.md").text
     sentence = "Two children are playing in the snow."
-    assert PARTS["pipeline"][0]("me/en-ug")(sentence) == PARTS["pipeline"][0](released)(sentence)
+    assert PARTS["pipeline"][0]("me/en-ug")(sentence) == PARTS["pipeline"][0](shipped)(sentence)
 
 
 def test_training_pushes_a_card_and_none_of_its_data(hub, world, tmp_path, command):
@@ -111,9 +111,9 @@ def test_training_does_not_start_if_its_push_would_fail(
     assert list(hub.repos) == ["me/open"]
 
 
-def test_weights_that_were_rounded_to_run_faster_go_up_as_stored(hub, released):
-    stored = load((released / "model.safetensors").read_bytes())
-    model = VPUMMTForConditionalGeneration.from_pretrained(released, dtype=torch.bfloat16)
+def test_weights_that_were_rounded_to_run_faster_go_up_as_stored(hub, shipped):
+    stored = load((shipped / "model.safetensors").read_bytes())
+    model = VPUMMTForConditionalGeneration.from_pretrained(shipped, dtype=torch.bfloat16)
     model.push_to_hub("me/whole")
     files = hub.repos["me/whole"].files
     torch.testing.assert_close(load(files["model.safetensors"]), stored, rtol=0, atol=0)
@@ -164,11 +164,11 @@ def test_checking_creates_nothing_and_outlasts_a_rate_limit(hub, monkeypatch):
         check_destination("model")
 
 
-def test_a_failure_leaves_no_new_repository_and_spares_an_old_one(hub, released, refusal):
+def test_a_failure_leaves_no_new_repository_and_spares_an_old_one(hub, shipped, refusal):
     hub.add("me/old", {}, private=True)
     hub.faults["/commit/"] = 400
     for repo_id in "me/new", "me/old":
-        assert f"{repo_id}: the Hub answered 400" in refusal("push", released, repo_id)
+        assert f"{repo_id}: the Hub answered 400" in refusal("push", shipped, repo_id)
     assert "DELETE /api/repos/delete" in hub.requests
     assert hub.repos.keys() == {"me/old"}
 
@@ -183,14 +183,14 @@ def test_a_failure_leaves_no_new_repository_and_spares_an_old_one(hub, released,
         ("config.json", lambda data: b"[" * 100_000, "config.json: is cut short or damaged"),
     ],
 )
-def test_a_bad_file_is_refused_before_a_repository_is_made(name, spoil, complaint, hub, released, refusal):
-    (released / name).write_bytes(spoil((released / name).read_bytes()))
-    assert complaint in refusal("push", released, "me/model")
+def test_a_bad_file_is_refused_before_a_repository_is_made(name, spoil, complaint, hub, shipped, refusal):
+    (shipped / name).write_bytes(spoil((shipped / name).read_bytes()))
+    assert complaint in refusal("push", shipped, "me/model")
     assert "POST /api/repos/create" not in hub.requests
 
 
-def test_a_branch_or_a_pull_request_leaves_the_main_branch_alone(hub, released):
-    tokenizer = transformers.AutoTokenizer.from_pretrained(released)
+def test_a_branch_or_a_pull_request_leaves_the_main_branch_alone(hub, shipped):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(shipped)
     hub.add("me/model", {"README.md": b"---\nlicense: mit\n---\nMine\n"}, private=True)
     hub.add("stranger/model", {})
     tokenizer.push_to_hub("me/model", revision="next")
@@ -203,13 +203,16 @@ def test_a_branch_or_a_pull_request_leaves_the_main_branch_alone(hub, released):
     assert "refs/pr/1" in hub.repos["stranger/model"].branches
 
 
-def test_scores_join_the_card_under_any_name_and_replace_their_like(hub, released, tmp_path, refusal):
+def test_scores_join_the_card_under_any_name_and_replace_their_like(hub, shipped, tmp_path, refusal):
     results = tmp_path / "results.json"
+    earlier = [
+        (score.dataset_name, score.metric_value) for score in ModelCard.load(shipped / "README.md").data.eval_results
+    ]
     for value in 10.04, 12.26:
         scores = {"bleu": {"value": value, "signature": "tok:13a"}}
         results.write_text(json.dumps({"models": {"m": {"from": "en", "to": "ug"}}, "systems": {"m": scores}}))
         options = [f"--scores={name}={results}" for name in ("my test set (v2)", "سىناق", "测试", "org/set")]
-        assert not main(["push", str(released), "me/model", *options])
+        assert not main(["push", str(shipped), "me/model", *options])
     found = [(score.dataset_name, score.metric_value) for score in card_of(hub, "me/model").data.eval_results]
-    assert found[:2] == [("Multi30k test2016", 20.8), ("Multi30k test2016", 20.4)]
+    assert found[:2] == earlier
     assert found[2:] == [("my test set (v2)", 12.3), ("سىناق", 12.3), ("测试", 12.3), ("org/set", 12.3)]

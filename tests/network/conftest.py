@@ -34,15 +34,21 @@ def talker(random_model):
 
 
 @pytest.fixture(scope="session")
-def released_folder():
-    return Path(__file__).parents[1] / "format_1" / "en-ug"
+def shipped_folder():
+    return Path(__file__).parents[2] / "model_cards" / "en-ug"
 
 
 @pytest.fixture
-def released(released_folder):
-    return VPUMMTForConditionalGeneration.from_pretrained(released_folder)
+def shipped(shipped_folder):
+    return VPUMMTForConditionalGeneration.from_pretrained(shipped_folder)
 
 
 @pytest.fixture
-def processor(released_folder):
-    return VPUMMTProcessor.from_pretrained(released_folder)
+def processor(shipped_folder):
+    return VPUMMTProcessor.from_pretrained(shipped_folder)
+
+
+@pytest.fixture(scope="session")
+def gated_folder():
+    """A tiny model that release 0.1.0 trained. It has the paper's gate."""
+    return Path(__file__).parents[1] / "format_1" / "model"

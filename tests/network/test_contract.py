@@ -96,11 +96,11 @@ def test_the_librarys_forms_of_encoder_outputs_are_taken(talker, inputs):
 
 
 @pytest.mark.parametrize("beams", [1, 3])
-def test_stop_strings_end_the_output(released, processor, beams):
+def test_stop_strings_end_the_output(shipped, processor, beams):
     inputs = processor("Two dogs are playing in the snow near a tree.")
-    (whole,) = processor.batch_decode(released.generate(**inputs, num_beams=1), skip_special_tokens=True)
+    (whole,) = processor.batch_decode(shipped.generate(**inputs, num_beams=1), skip_special_tokens=True)
     word = whole.split()[1]
-    ids = released.generate(**inputs, num_beams=beams, stop_strings=[word], tokenizer=processor.tokenizer)
+    ids = shipped.generate(**inputs, num_beams=beams, stop_strings=[word], tokenizer=processor.tokenizer)
     assert processor.decode(ids[0], skip_special_tokens=True).endswith(word)
 
 

@@ -8,14 +8,14 @@ ENGLISH = "A dog is running on the grass."
 UYGHUR = "بىر ئىت چىملىقتا يۈگۈرۈۋاتىدۇ."
 
 
-def test_the_text_decides_when_no_language_is_named(released, processor):
+def test_the_text_decides_when_no_language_is_named(shipped, processor):
     named = processor([ENGLISH, UYGHUR], src_lang=["en", "ug"], text_target=[UYGHUR, ENGLISH])
     bare = processor([ENGLISH, UYGHUR], text_target=[UYGHUR, ENGLISH])
-    expected = released.generate(**named)
+    expected = shipped.generate(**named)
     assert "dog" in processor.decode(expected[1])
-    assert torch.equal(released.generate(**bare), expected)
-    assert torch.equal(released.generate(bare.input_ids, no_repeat_ngram_size=20), expected)
-    assert released(**bare).loss == released(**named).loss
+    assert torch.equal(shipped.generate(**bare), expected)
+    assert torch.equal(shipped.generate(bare.input_ids, no_repeat_ngram_size=20), expected)
+    assert shipped(**bare).loss == shipped(**named).loss
 
 
 @pytest.mark.parametrize(
@@ -28,37 +28,37 @@ def test_the_text_decides_when_no_language_is_named(released, processor):
         ("He wrote سالام on a wall", 0),
     ],
 )
-def test_short_rare_and_mixed_texts_are_told_apart(released, processor, text, language):
-    assert released.detect_languages(processor(text).input_ids).tolist() == [language]
+def test_short_rare_and_mixed_texts_are_told_apart(shipped, processor, text, language):
+    assert shipped.detect_languages(processor(text).input_ids).tolist() == [language]
 
 
-def test_a_text_in_neither_language_is_a_tie(released, processor):
+def test_a_text_in_neither_language_is_a_tie(shipped, processor):
     ids = processor(["123", "...", "你好"]).input_ids
-    assert released.language_shares(ids).tolist() == [[0.5, 0.5]] * 3
-    assert released.detect_languages(ids).tolist() == [0] * 3
-    assert not released.contradicts_languages(ids, torch.ones(3, dtype=torch.long)).any()
+    assert shipped.language_shares(ids).tolist() == [[0.5, 0.5]] * 3
+    assert shipped.detect_languages(ids).tolist() == [0] * 3
+    assert not shipped.contradicts_languages(ids, torch.ones(3, dtype=torch.long)).any()
 
 
 @pytest.mark.parametrize("named", [{"src_lang": "en"}, {"tgt_lang": "ug"}])
-def test_a_direction_that_the_text_contradicts_is_reported(released, processor, named):
+def test_a_direction_that_the_text_contradicts_is_reported(shipped, processor, named):
     inputs = processor([ENGLISH, UYGHUR], text_target=[UYGHUR, UYGHUR], **named)
-    for call in released.generate, released.forward:
+    for call in shipped.generate, shipped.forward:
         with pytest.warns(UserWarning, match="row 1 is taken as en, but looks like ug"):
             call(**inputs)
-    released.generate(**inputs, check_languages=False)
+    shipped.generate(**inputs, check_languages=False)
 
 
 @pytest.mark.parametrize("named", [{"src_lang_ids": [1]}, {"src_lang_ids": torch.tensor([1])}, {"tgt_lang_ids": [0]}])
-def test_one_side_alone_means_the_other_language(released, processor, named):
+def test_one_side_alone_means_the_other_language(shipped, processor, named):
     ids = processor([UYGHUR, "12"]).input_ids
-    assert torch.equal(released.generate(ids, **named), released.generate(ids, src_lang="ug", tgt_lang="en"))
+    assert torch.equal(shipped.generate(ids, **named), shipped.generate(ids, src_lang="ug", tgt_lang="en"))
 
 
-def test_encoder_outputs_keep_their_language_and_length_and_obey_a_named_one(released, processor):
+def test_encoder_outputs_keep_their_language_and_length_and_obey_a_named_one(shipped, processor):
     ids = processor(" ".join([UYGHUR] * 5)).input_ids
-    encoded = released.get_encoder()(ids)
+    encoded = shipped.get_encoder()(ids)
     options = {"min_length": 25, "no_repeat_ngram_size": 30}
-    assert torch.equal(released.generate(encoder_outputs=encoded, **options), released.generate(ids, **options))
-    same = released.generate(encoder_outputs=encoded, tgt_lang="ug")
-    assert torch.equal(same, released.generate(ids, src_lang="ug", tgt_lang="ug"))
-    assert released.detect_languages(same).tolist() == [1]
+    assert torch.equal(shipped.generate(encoder_outputs=encoded, **options), shipped.generate(ids, **options))
+    same = shipped.generate(encoder_outputs=encoded, tgt_lang="ug")
+    assert torch.equal(same, shipped.generate(ids, src_lang="ug", tgt_lang="ug"))
+    assert shipped.detect_languages(same).tolist() == [1]

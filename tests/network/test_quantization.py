@@ -68,11 +68,11 @@ def test_the_default_precision_follows_the_cpu_and_the_width(monkeypatch, floati
 
 
 @pytest.mark.parametrize("operators", [{}, {"qlinear_prepack": lambda weight: weight}], ids=["absent", "changed"])
-def test_translation_works_without_the_private_operators(released, released_folder, monkeypatch, operators):
+def test_translation_works_without_the_private_operators(shipped, shipped_folder, monkeypatch, operators):
     monkeypatch.setattr(torch.ops, "onednn", SimpleNamespace(**operators))
     monkeypatch.setattr(loading, "fast_dtype", lambda device: torch.float)
     monkeypatch.setattr(quantization, "LEAST_WEIGHTS", 0)
     assert not has_int8("cpu")
-    (found,) = Translator.from_pretrained(released_folder, "cpu").translate(["A dog runs."], "en")
+    (found,) = Translator.from_pretrained(shipped_folder, "cpu").translate(["A dog runs."], "en")
     assert "ئىت" in found.text
-    assert not quantization.uses_int8(quantization.quantize(released))
+    assert not quantization.uses_int8(quantization.quantize(shipped))

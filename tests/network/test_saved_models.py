@@ -4,7 +4,7 @@ import shutil
 import pytest
 import torch
 
-from hf_vpummt import InputError, VPUMMTConfig, VPUMMTForConditionalGeneration, VPUMMTProcessor
+from hf_vpummt import InputError, Translator, VPUMMTConfig, VPUMMTForConditionalGeneration, VPUMMTProcessor
 from hf_vpummt.network.fusion import Fusion
 
 READERS = [
@@ -18,15 +18,24 @@ READERS = [
 
 
 @pytest.fixture
-def folder(released_folder, tmp_path):
-    return shutil.copytree(released_folder, tmp_path / "model")
+def folder(shipped_folder, tmp_path):
+    return shutil.copytree(shipped_folder, tmp_path / "model")
 
 
-def test_format_1_loads_whole_and_scores_as_it_did(released_folder, processor):
-    model, report = VPUMMTForConditionalGeneration.from_pretrained(released_folder, output_loading_info=True)
+def test_format_1_loads_whole_and_does_what_it_did_in_its_release(gated_folder):
+    model, report = VPUMMTForConditionalGeneration.from_pretrained(gated_folder, output_loading_info=True)
     assert not any(report.values())
-    inputs = processor(["A dog runs.", "A cat"], text_target=["ئىت يۈگۈرۈۋاتىدۇ.", "ئىت"])
-    assert model(**inputs).loss.item() == pytest.approx(3.1916, abs=1e-3)
+    processor = VPUMMTProcessor.from_pretrained(gated_folder)
+    target = "ჰურა კარშ ტოლუ სალმე ზუ ჯამარი."
+    inputs = processor(["A white ball floats over the grass at dusk."], src_lang="en", text_target=[target])
+    assert model(**inputs).loss.item() == pytest.approx(0.9430, abs=1e-3)
+    picture = torch.linspace(-1, 1, 40).view(1, 5, 8)
+    assert model(**inputs, pixel_features=picture).loss.item() == pytest.approx(1.0027, abs=1e-3)
+    assert processor.batch_decode(model.generate(**inputs), skip_special_tokens=True) == [
+        "ჰურა ჩინგ ტოლუ ნორდი ზუ ჯამარი."
+    ]
+    (found,) = Translator(model, processor).translate(target, confidence=True, prune_beams=False)
+    assert found[:2] == ("A purple ring floats over the the at at.", pytest.approx(0.3895, abs=1e-3))
 
 
 @pytest.mark.parametrize(("name", "reader"), READERS)
@@ -55,8 +64,8 @@ class Share(Fusion, name="share"):
         return encoded.lerp(attended, self.share), self.share.expand_as(encoded)
 
 
-def test_a_new_fusion_in_a_trained_model_starts_as_its_constructor_says(released_folder, tmp_path):
-    model = VPUMMTForConditionalGeneration.from_pretrained(released_folder, fusion="share")
+def test_a_new_fusion_in_a_trained_model_starts_as_its_constructor_says(gated_folder, tmp_path):
+    model = VPUMMTForConditionalGeneration.from_pretrained(gated_folder, fusion="share")
     assert model.encoder.gate.share.unique().tolist() == [0.25]
     model.encoder.gate.share.data.fill_(0.5)
     model.save_pretrained(tmp_path)

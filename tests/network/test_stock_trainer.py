@@ -10,12 +10,12 @@ LONG = (
 
 
 @pytest.fixture
-def stock_trainer(released, processor, tmp_path):
+def stock_trainer(shipped, processor, tmp_path):
     def build(**settings):
         arguments = Seq2SeqTrainingArguments(tmp_path, disable_tqdm=True, use_cpu=True, **settings)
         rows = [processor(text, text_target="بىر ئىت", return_tensors=None) for text in ("A dog", LONG, LONG)]
-        collator = DataCollatorForSeq2Seq(processor, model=released)
-        return Seq2SeqTrainer(released, arguments, collator, rows, rows, processing_class=processor)
+        collator = DataCollatorForSeq2Seq(processor, model=shipped)
+        return Seq2SeqTrainer(shipped, arguments, collator, rows, rows, processing_class=processor)
 
     return build
 
@@ -27,13 +27,13 @@ def test_smoothed_labels_have_a_loss_that_falls(stock_trainer):
     assert 0 < trainer.evaluate()["eval_loss"] < before - 1
 
 
-def test_predictions_are_the_logits(stock_trainer, released):
+def test_predictions_are_the_logits(stock_trainer, shipped):
     trainer = stock_trainer()
-    assert trainer.predict(trainer.eval_dataset).predictions.shape == (3, 3, released.config.vocab_size)
+    assert trainer.predict(trainer.eval_dataset).predictions.shape == (3, 3, shipped.config.vocab_size)
 
 
-def test_long_outputs_are_not_cut_in_any_batch_or_after_saving(stock_trainer, released, processor, tmp_path):
-    whole = released.generate(**processor(LONG))[0].tolist()
+def test_long_outputs_are_not_cut_in_any_batch_or_after_saving(stock_trainer, shipped, processor, tmp_path):
+    whole = shipped.generate(**processor(LONG))[0].tolist()
     assert len(whole) > 22
     trainer = stock_trainer(predict_with_generate=True, per_device_eval_batch_size=1)
     assert trainer.predict(trainer.eval_dataset).predictions[2].tolist() == whole

@@ -14,7 +14,7 @@ from hf_vpummt.data.synthetic import COLOURS, SHAPES
 from hf_vpummt.teaching.lesson import Lesson
 from hf_vpummt.teaching.vocabulary import grow_tokenizer
 
-RELEASED = Path(__file__).parents[1] / "format_1" / "en-ug"
+SHIPPED = Path(__file__).parents[2] / "model_cards" / "en-ug"
 FORMAT_1 = Path(__file__).parents[1] / "trainer" / "format_1" / "run" / "checkpoint-20"
 NEW_WORDS = {"kite": "შაფრანი", "paper boat": "ქოლგა ნავი", "jigsaw": "წყვილი"}  # The last has unseen letters.
 RARE_SENSE = "ბურთი"
@@ -134,7 +134,7 @@ def test_ask_puts_words_that_the_model_lacks_before_those_that_it_knows(trained,
     assert all(row[0] in row[2] for row in rows)
 
 
-@pytest.mark.parametrize("folder", [FORMAT_1, RELEASED])
+@pytest.mark.parametrize("folder", [FORMAT_1, SHIPPED])
 def test_a_tokenizer_of_either_format_grows(folder, write):
     tokenizer = VPUMMTTokenizer.from_pretrained(folder)
     other = {"qaa": "სამსა", "ug": "سامسا"}[tokenizer.languages[1]]

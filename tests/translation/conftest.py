@@ -6,10 +6,10 @@ from hf_vpummt import Translator
 
 
 @pytest.fixture(scope="session")
-def released():
-    return Path(__file__).parents[1] / "format_1" / "en-ug"
+def shipped():
+    return Path(__file__).parents[2] / "model_cards" / "en-ug"
 
 
 @pytest.fixture(scope="session")
-def translator(released):
-    return Translator.from_pretrained(released, "cpu", "float32")
+def translator(shipped):
+    return Translator.from_pretrained(shipped, "cpu", "float32")

@@ -81,9 +81,9 @@ def test_the_columns_are_listed_when_none_is_chosen(write, column, message):
         open_document(write("a.csv", ["id,text", "1,A dog."]), column=column)
 
 
-def test_the_command_translates_a_column_with_a_glossary(command, refusal, released, write, tmp_path, caplog):
+def test_the_command_translates_a_column_with_a_glossary(command, refusal, shipped, write, tmp_path, caplog):
     table = write("a.csv", ["id,text", "007,A dog runs on the grass.", "8,A man feeds a zebu."])
-    arguments = "translate", released, table, "--column=text", "--out", tmp_path / "b.csv"
+    arguments = "translate", shipped, table, "--column=text", "--out", tmp_path / "b.csv"
     command(*arguments, "--glossary", write("terms.csv", ["ug,en", "كۈچۈك,dog"]))
     lines = (tmp_path / "b.csv").read_text(encoding="utf-8").splitlines()
     assert lines[1].startswith("007,")
@@ -94,10 +94,10 @@ def test_the_command_translates_a_column_with_a_glossary(command, refusal, relea
 
 
 @pytest.mark.parametrize("rows", [["dog,Rex", "بالا,dog"], ["ug,en", "Rex,dog", "dog,بالا"]], ids=["bare", "headed"])
-def test_with_no_direction_a_line_gets_only_the_terms_of_its_own_language(command, released, write, rows):
+def test_with_no_direction_a_line_gets_only_the_terms_of_its_own_language(command, shipped, write, rows):
     rows = [*rows, *(["snow,قار", "grass,چىملىق"] if rows[0] != "ug,en" else [])]
     lines = write("a.txt", ["A man runs with Rex and a dog on the street.", "بىر بالا بىلەن بىر dog كوچىدا يۈگۈردى."])
-    uyghur, english = command("translate", released, lines, "--glossary", write("terms.csv", rows)).splitlines()
+    uyghur, english = command("translate", shipped, lines, "--glossary", write("terms.csv", rows)).splitlines()
     assert "Rex" in uyghur and "dog" not in uyghur
     assert "بالا" in english and "Rex" not in english
 
@@ -107,12 +107,12 @@ def test_a_table_with_semicolons_and_unknown_headings_lists_its_columns(write):
         open_document(write("a.csv", ["nr;Titel", "1;A dog, running."]))
 
 
-def test_an_encoding_for_a_language_needs_the_source_named(refusal, released, write):
-    assert "add --from" in refusal("translate", released, write("a.txt", ["A dog."]), "--encoding=en=cp1252")
+def test_an_encoding_for_a_language_needs_the_source_named(refusal, shipped, write):
+    assert "add --from" in refusal("translate", shipped, write("a.txt", ["A dog."]), "--encoding=en=cp1252")
 
 
-def test_the_command_keeps_the_times_of_subtitles(command, released, translator, write):
+def test_the_command_keeps_the_times_of_subtitles(command, shipped, translator, write):
     cue = ["1", "00:00:01,000 --> 00:00:02,000"]
     translation = next(translator.translate("A dog runs.")).text
-    printed = command("translate", released, write("a.srt", [*cue, "<i>A dog runs.</i>"]), "--dtype=float32")
+    printed = command("translate", shipped, write("a.srt", [*cue, "<i>A dog runs.</i>"]), "--dtype=float32")
     assert printed.splitlines() == [*cue, f"<i>{translation}</i>"]

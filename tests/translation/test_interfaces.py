@@ -17,13 +17,13 @@ from hf_vpummt import InputError, Translator, VPUMMTForConditionalGeneration, VP
 from hf_vpummt.translation import loading
 from hf_vpummt.translation.streaming import Arrivals
 
-RELEASED = Path(__file__).parents[1] / "format_1" / "en-ug"
+SHIPPED = Path(__file__).parents[2] / "model_cards" / "en-ug"
 ENGLISH, UYGHUR = "Two children are playing in the snow.", "بىر ئىت چىملىقتا يۈگۈرۈۋاتىدۇ."
 
 
 @pytest.fixture(scope="module")
 def translate():
-    return pipeline("multimodal-translation", str(RELEASED), device="cpu")
+    return pipeline("multimodal-translation", str(SHIPPED), device="cpu")
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +71,7 @@ def test_a_saved_pipeline_keeps_its_processor(translate, tmp_path):
 def test_an_adapter_is_opened_and_changes_the_scores(translator, tmp_path):
     torch.manual_seed(0)
     config = LoraConfig(task_type="SEQ_2_SEQ_LM", target_modules="all-linear", init_lora_weights=False)
-    adapted = get_peft_model(VPUMMTForConditionalGeneration.from_pretrained(RELEASED), config)
+    adapted = get_peft_model(VPUMMTForConditionalGeneration.from_pretrained(SHIPPED), config)
     adapted.save_pretrained(tmp_path)
     pair = [ENGLISH], [UYGHUR]
     scores = Translator.from_pretrained(tmp_path, "cpu", "float32").log_likelihood(*pair)
@@ -89,19 +89,19 @@ def test_an_adapter_whose_base_has_moved_is_named(tmp_path):
 
 def test_without_int8_operators_translation_goes_on(monkeypatch, expected, caplog):
     monkeypatch.setattr(loading, "has_int8", lambda device: False)
-    assert texts_of(Translator.from_pretrained(RELEASED, "cpu", "int8").translate(ENGLISH)) == expected[:1]
+    assert texts_of(Translator.from_pretrained(SHIPPED, "cpu", "int8").translate(ENGLISH)) == expected[:1]
     assert "float32" in caplog.text
 
 
 def test_a_truncated_tokenizer_is_named(tmp_path):
-    shutil.copy(RELEASED / "tokenizer_config.json", tmp_path)
-    (tmp_path / "tokenizer.json").write_bytes((RELEASED / "tokenizer.json").read_bytes()[:5000])
+    shutil.copy(SHIPPED / "tokenizer_config.json", tmp_path)
+    (tmp_path / "tokenizer.json").write_bytes((SHIPPED / "tokenizer.json").read_bytes()[:5000])
     with pytest.raises(InputError, match=r"tokenizer\.json: is cut short"):
         VPUMMTTokenizer.from_pretrained(tmp_path)
 
 
 def test_the_tokenizer_sets_the_direction_for_the_stock_collator(translator, tmp_path):
-    VPUMMTTokenizer.from_pretrained(RELEASED, src_lang="ug").save_pretrained(tmp_path)
+    VPUMMTTokenizer.from_pretrained(SHIPPED, src_lang="ug").save_pretrained(tmp_path)
     tokenizer = VPUMMTTokenizer.from_pretrained(tmp_path)
     pairs = [(UYGHUR, ENGLISH), ("بىر ئىت.", "A dog.")]
     batch = DataCollatorForSeq2Seq(tokenizer)([tokenizer(source, text_target=target) for source, target in pairs])
@@ -125,7 +125,7 @@ def test_lines_that_have_arrived_come_as_one_chunk_and_before_an_error():
 
 
 def test_a_pipe_gets_each_answer_while_it_is_open_and_may_stop_reading(expected):
-    command = [sys.executable, "-m", "hf_vpummt", "translate", RELEASED, "--dtype=float32"]
+    command = [sys.executable, "-m", "hf_vpummt", "translate", SHIPPED, "--dtype=float32"]
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     with subprocess.Popen(command, encoding="utf-8", **pipes) as process:
         for source, translation in zip([ENGLISH, UYGHUR], expected, strict=True):

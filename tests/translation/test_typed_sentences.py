@@ -1,4 +1,4 @@
-"""The released model on sentences as people type them. The cases are model-written."""
+"""The shipped model on sentences as people type them. The cases are model-written."""
 
 import json
 import re
@@ -86,7 +86,7 @@ def test_line_breaks_quotes_and_questions_come_back(translator):
     assert next(translator.translate("A dog is running?")).text.endswith(("?", "؟"))
 
 
-def test_a_glossary_forces_words_and_phrases(translator, released):
+def test_a_glossary_forces_words_and_phrases(translator, shipped):
     glossary = {"golden retriever": "ئالتۇن ئىت", "golden": "X", "Route 66": "66-يول", "dog": "KÖPEK"}
     text = "A Golden Retriever runs on Route 66 near dog.example.com."
     (found,) = translator.translate(text, glossary=glossary)
@@ -96,7 +96,7 @@ def test_a_glossary_forces_words_and_phrases(translator, released):
     assert "KÖPEK" in translator.processor.decode(generated[0])
     assert (
         "KÖPEK"
-        in pipeline("multimodal-translation", str(released))("A dog runs.", glossary=glossary)[0]["translation_text"]
+        in pipeline("multimodal-translation", str(shipped))("A dog runs.", glossary=glossary)[0]["translation_text"]
     )
     with pytest.raises(InputError, match="blank"):
         list(translator.translate(text, glossary={"dog": " "}))
