@@ -38,6 +38,7 @@ class Row:
         backbone: As `vpummt extract` takes it.
         ground: The language that a picture-and-text model vouches for.
         mono, parallel: How many captions of each language, or pairs; True for all and False for none.
+        fewer: For any language, how many captions it has in place of `mono`.
         comparable: Whether it has the comparable captions.
         files: For any language, the path of its corpus from the data folder, without `.jsonl`.
         pictured_only: Languages that keep only the captions whose picture is in `--features`.
@@ -53,6 +54,7 @@ class Row:
     backbone: list[str] | None = None
     ground: str | None = None
     mono: int | bool = True
+    fewer: dict[str, int] = field(default_factory=dict)
     parallel: int | bool = False
     comparable: bool = False
     files: dict[str, str] = field(default_factory=dict)
@@ -80,7 +82,9 @@ class Row:
             halves = {lang: read_corpus(data / f"{self.files.get(lang, lang)}.jsonl") for lang in self.languages}
             for lang in self.pictured_only:
                 halves[lang] = _pictured(halves[lang], features)
-            corpora["train_dataset"] = {lang: _some(half, self.mono) for lang, half in halves.items()}
+            corpora["train_dataset"] = {
+                lang: _some(half, self.fewer.get(lang, self.mono)) for lang, half in halves.items()
+            }
         if self.parallel:
             first, second = (data / f"parallel/train.{lang}" for lang in self.languages)
             pairs = _some(read_parallel(first, second), self.parallel)

@@ -10,7 +10,8 @@ rows:
   task2: {languages: [en, de], files: {en: ../task2/en, de: ../task2/de}}
   unequal: {pictured_only: [ug]}
   en-ug-3500-captions: {mono: 3500}
+  en-ug-2000-captions: {mono: 2000}
+  2000-uyghur: {fewer: {ug: 2000}}
+  2000-uyghur-task2: {fewer: {ug: 2000}, files: {en: ../task2/en}}
   short: {minutes: 5}
   short-no-pictures: {minutes: 5, pictures: false}
-  short-5000-captions: {minutes: 5, mono: 5000}
-  short-2000-captions: {minutes: 5, mono: 2000}
