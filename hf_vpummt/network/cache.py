@@ -20,6 +20,9 @@ class TableLayer(DynamicLayer):
         room: The number of entries to start with.
     """
 
+    keys: Tensor
+    values: Tensor
+
     def __init__(self, room: int = 0) -> None:
         super().__init__()
         self.room = room
