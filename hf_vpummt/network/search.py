@@ -25,7 +25,7 @@ USUAL_LENGTH = 24  # tokens that the cache has room for at first
 ROWS_STEP = 8
 WORTH_DROPPING = 0.8  # the largest share of rows left at which it pays
 STEPS_BETWEEN_CHECKS = 8  # on an accelerator, which stalls when it is asked for the open rows
-PRUNING_MARGIN = 1.5  # in log-probability behind the best open beam
+PRUNING_MARGIN = 2.0  # in log-probability behind the best open beam
 PRUNING_HORIZON = 3  # tokens that an open beam is granted for nothing, against the best finished one
 
 
@@ -228,21 +228,14 @@ def beam_search(
         finished[rows] = _pick(torch.cat([finished[rows], sequences[:, :num_beams]], dim=1), best)
 
         scores, best = top(scores.masked_fill(ends, NEVER), num_beams)
-        sequences = _pick(sequences, best)
         if prune:
             hopes = scores / max(normaliser, (length + PRUNING_HORIZON) ** length_penalty)
             is_behind = (scores < scores[:, :1] - PRUNING_MARGIN) | (hopes < finished_scores[rows, :1])
-            is_behind |= _has_rejoined(sequences[:, :, length])
             scores = scores.masked_fill(is_behind, NEVER)
         can_improve = (scores[:, 0] > NEVER / 2) & (scores[:, 0] / normaliser > finished_scores[rows, -1])
         is_open = is_open & (length < stepper.limits) & can_improve
-        state = stepper.drop_finished(is_open, sequences, scores, parents.gather(1, best))
+        state = stepper.drop_finished(is_open, _pick(sequences, best), scores, parents.gather(1, best))
     return _trim(finished[:, :num_return_sequences].flatten(0, 1), stepper.pad_id)
-
-
-def _has_rejoined(last: Tensor) -> Tensor:
-    """Of [rows, beams], those with a better beam's last token. They would go on as it does, and stay behind."""
-    return (last[:, :, None] == last[:, None]).tril(-1).any(2)
 
 
 def _pick(per_beam: Tensor, beams: Tensor) -> Tensor:

@@ -154,11 +154,6 @@ def test_pruning_with_no_margin_is_greedy(talker, inputs, monkeypatch):
     assert torch.equal(pruned, model.generate(**inputs, **options))
 
 
-def test_a_beam_that_rejoins_a_better_one_is_given_up():
-    last = torch.tensor([[7, 8, 7, 8], [5, 6, 7, 8]])
-    assert search._has_rejoined(last).tolist() == [[False, False, True, True], [False] * 4]
-
-
 @pytest.mark.parametrize("beams", [1, 3])
 def test_keys_read_in_place_from_a_growing_table_give_what_copies_give(talker, inputs, monkeypatch, beams):
     monkeypatch.setattr(search, "USUAL_LENGTH", 1)
