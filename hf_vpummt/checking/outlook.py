@@ -41,9 +41,9 @@ class Run(NamedTuple):
         return f"{self.low:.0f} to {self.high:.0f} with {self.description}"
 
 
-SMALL = Run(2_000, "2,000 captions a language (a short run of an older recipe)", ((4.6, 6.0),))
-MEDIUM = Run(5_000, "5,000 captions a language (a short run of an older recipe)", ((9.6, 12.4),))
-FULL = Run(14_500, "14,500 captions a language, a quarter pictured", ((20.2, 21.0), (29.4, 30.9), (19.6, 24.4)))
+SMALL = Run(2_000, "2,000 captions a language", ((6.3, 8.4),))
+MEDIUM = Run(3_500, "3,500 captions a language", ((9.9, 11.6),))
+FULL = Run(14_500, "14,500 captions a language, a quarter pictured", ((19.7, 21.2), (30.4, 31.1), (19.6, 23.9)))
 UNEQUAL = Run(3_534, "3,500 pictured captions in one language and 14,500 in the other", ((11.6, 14.9),))
 NO_PICTURES = Run(14_500, "14,500 captions and no pictures (a short run of an older recipe)", ((10.2, 12.4),))
 WITH_PICTURES = Run(14_500, "a quarter of them pictured", ((16.0, 17.0),))  # otherwise as `NO_PICTURES`

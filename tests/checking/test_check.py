@@ -98,7 +98,7 @@ def test_every_quoted_score_is_in_the_results():
     "data, run",
     [
         (census(2_000, 2_000), measured.SMALL),
-        (census(5_000, 5_000), measured.MEDIUM),
+        (census(3_500, 3_500), measured.MEDIUM),
         (census(14_500, 14_500), measured.FULL),
         (census(14_500, 3_534), measured.UNEQUAL),
         (census(14_500, 14_500, pictured=0), measured.NO_PICTURES),

@@ -11,7 +11,6 @@ rows:
   unequal: {pictured_only: [ug]}
   en-ug-3500-captions: {mono: 3500}
   en-ug-2000-captions: {mono: 2000}
-  2000-uyghur: {fewer: {ug: 2000}}
   2000-uyghur-task2: {fewer: {ug: 2000}, files: {en: ../task2/en}}
   short: {minutes: 5}
   short-no-pictures: {minutes: 5, pictures: false}
