@@ -163,7 +163,7 @@ def _as_entries(memory: Tensor, is_real: Tensor) -> tuple[Tensor, Tensor, Tensor
         return memory.flatten(0, 1)[None], entries, is_real
     real = memory[is_real]
     lengths = is_real.sum(1, keepdim=True)
-    columns = torch.arange(int(lengths.max()))
+    columns = torch.arange(max(1, int(lengths.max())))
     is_real = columns < lengths
     entries = columns + (lengths.cumsum(0) - lengths).where(is_real, len(real))
     spare = bucket_size(len(real) + len(columns), TOKENS_STEP) - len(real)

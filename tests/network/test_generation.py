@@ -147,11 +147,16 @@ def test_pruning_does_not_depend_on_the_batch_or_on_skipping_dead_beams(talker, 
     assert unpadded(model.generate(**inputs, **options, prune_beams=True)) == pruned
 
 
-def test_pruning_with_no_margin_is_greedy(talker, inputs, monkeypatch):
+@pytest.mark.parametrize("beams", [2, 3, 16])
+def test_pruning_with_no_margin_is_greedy(talker, inputs, monkeypatch, beams):
     monkeypatch.setattr(search, "PRUNING_MARGIN", 0)
     model, options = talker(), {"min_new_tokens": 6, "max_new_tokens": 6}
-    pruned = model.generate(**inputs, **options, num_beams=3, prune_beams=True)
+    pruned = model.generate(**inputs, **options, num_beams=beams, prune_beams=True)
     assert torch.equal(pruned, model.generate(**inputs, **options))
+
+
+def test_a_batch_of_nothing_but_padding_is_searched(talker):
+    assert talker().generate(torch.ones(2, 3, dtype=torch.long), min_new_tokens=2, max_new_tokens=2).shape == (2, 3)
 
 
 @pytest.mark.parametrize("beams", [1, 3])
