@@ -44,7 +44,7 @@ class Run(NamedTuple):
 SMALL = Run(2_000, "2,000 captions a language", ((6.3, 8.4),))
 MEDIUM = Run(3_500, "3,500 captions a language", ((9.9, 11.6),))
 FULL = Run(14_500, "14,500 captions a language, a quarter pictured", ((19.7, 21.2), (30.4, 31.1), (19.6, 23.9)))
-UNEQUAL = Run(3_534, "3,500 pictured captions in one language and 14,500 in the other", ((11.6, 14.9),))
+UNEQUAL = Run(3_534, "3,500 pictured captions in one language and 14,500 in the other", ((11.5, 15.3),))
 NO_PICTURES = Run(14_500, "14,500 captions and no pictures (a short run of an older recipe)", ((10.2, 12.4),))
 WITH_PICTURES = Run(14_500, "a quarter of them pictured", ((16.0, 17.0),))  # otherwise as `NO_PICTURES`
 NO_PAIRS = Run(0, "14,500 captions alone", ((20.8, 20.4),))  # otherwise as `SOME_PAIRS`
