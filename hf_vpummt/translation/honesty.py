@@ -52,13 +52,11 @@ class WordCheck:
 
     def __init__(self, table: WordVectors, vocabulary: Mapping[str, int], reading: Reading, target: int) -> None:
         self.table = table
-        self.vectors = table.vectors
-        self.sources = table.sources
         self.candidates = table.vectors[table.belongs[target]]
         self.vocabulary = vocabulary
         self.counts = reading.counts
         self.total = sum(reading.counts.values())
-        self._closeness = torch.full([len(self.vectors)], torch.nan)  # filled as words are met
+        self._closeness = torch.full([len(table.vectors)], torch.nan)  # filled as words are met
         self.information = lru_cache(CACHED_WORDS)(self._information)
         self.is_grammar = lru_cache(CACHED_WORDS)(self._is_grammar)
         self._allowance = lru_cache(CACHED_WORDS)(self._allowance_for)
@@ -78,7 +76,7 @@ class WordCheck:
         for rows in torch.arange(len(sentences)).split(ROWS_AT_A_TIME):
             ids = stems.padded(rows)
             output = written.padded(rows)
-            cosines = self.sources[ids] @ self.vectors[output].mT
+            cosines = self.table.sources[ids] @ self.table.vectors[output].mT
             cosines = cosines.masked_fill(output[:, None] < FIRST_ORDINARY, -1).amax(2)
             for row, best in zip(rows.tolist(), cosines.tolist(), strict=True):
                 supports.append(list(map(add, best, map(self._allowance, sentences[row]))))
@@ -121,4 +119,4 @@ class WordCheck:
     def _measure_closeness(self, stems: Tensor) -> None:
         """Each stem's cosine with the nearest token of the target language."""
         new = stems[self._closeness[stems].isnan()].unique()
-        self._closeness[new] = (self.sources[new] @ self.candidates.T).amax(1) if len(self.candidates) else 0.0
+        self._closeness[new] = (self.table.sources[new] @ self.candidates.T).amax(1) if len(self.candidates) else 0.0

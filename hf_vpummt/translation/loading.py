@@ -38,11 +38,12 @@ def load_for_translating(
         dtype, uses_int8 = fastest_precision(device, VPUMMTConfig.from_pretrained(base).d_model)
     elif uses_int8:
         dtype = torch.float
-        if not has_int8(device):
+        uses_int8 = has_int8(device)
+        if not uses_int8:
             logger.warning(f"This torch has no int8 products on {device}, so the model runs in float32.")
     model, processor = _load(path, base, dtype)
     model.to(device)
-    return quantize(model) if uses_int8 and has_int8(device) else model, processor
+    return quantize(model) if uses_int8 else model, processor
 
 
 def fastest_precision(device: torch.device, width: int) -> tuple[torch.dtype, bool]:
