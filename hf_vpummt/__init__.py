@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # GNU OpenMP's threads spin for milliseconds while they wait for each other, which beside a busy program makes torch
 # many times slower. It reads this when torch is first imported.

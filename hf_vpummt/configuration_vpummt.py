@@ -7,7 +7,8 @@ from huggingface_hub.dataclasses import strict
 from transformers import AutoConfig, PreTrainedConfig
 
 from .auto import MODULE, FromInstalledPackage
-from .errors import InputError, NamesDamagedFiles
+from .errors import InputError
+from .runtime.saved_files import NamesDamagedFiles
 from .text.token_ids import BOS, EOS, MASK, PAD
 from .vision.features import FeatureSpec
 

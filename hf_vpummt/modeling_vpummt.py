@@ -14,7 +14,7 @@ from transformers.utils import GENERATION_CONFIG_NAME, ModelOutput, can_return_t
 
 from .auto import ModelFromInstalledPackage
 from .configuration_vpummt import VPUMMTConfig
-from .errors import InputError, check_intact, naming_damaged_files, saved_files
+from .errors import InputError
 from .network.base import VPUMMTModule
 from .network.decoder import DecoderOutput, VPUMMTDecoder
 from .network.detection import LanguageDetectionMixin
@@ -24,6 +24,7 @@ from .network.losses import token_losses
 from .network.packing import is_tracing
 from .network.recurrent import RecurrentDecoder, RecurrentEncoder
 from .processing_vpummt import VPUMMTProcessor
+from .runtime.saved_files import check_intact, naming_damaged_files, saved_files
 from .text.directions import language_indices, other_language
 from .text.token_ids import IGNORED
 from .vision.features import present_regions

@@ -14,8 +14,9 @@ from transformers import AutoProcessor, BatchFeature, ProcessorMixin
 
 from .auto import MODULE, FromInstalledPackage
 from .configuration_vpummt import VPUMMTConfig
-from .errors import InputError, NamesDamagedFiles
+from .errors import InputError
 from .network.pictures import fixed_boxes
+from .runtime.saved_files import NamesDamagedFiles
 from .text.directions import Codes
 from .text.token_ids import IGNORED
 from .tokenization_vpummt import VPUMMTTokenizer

@@ -13,7 +13,8 @@ from transformers.utils import CONFIG_NAME, cached_file
 
 from .auto import MODULE, FromInstalledPackage
 from .configuration_vpummt import VPUMMTConfig
-from .errors import InputError, naming_damaged_files
+from .errors import InputError
+from .runtime.saved_files import naming_damaged_files
 from .text.codec import Codec
 from .text.corpus_reading import ReadCorpus
 from .text.directions import Codes, direction_ids

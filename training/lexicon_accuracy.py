@@ -23,8 +23,19 @@ BANDS = (0, 300), (300, 1000), (1000, 2000)  # by rank
 LEAST_LINK = 0.08
 
 
+def mutual_links(sides: list[Sentences], size: int) -> Tensor:
+    """[size, size]: how strongly IBM Model 1 links two stems, by the geometric mean of its two directions.
+
+    Args:
+        sides: The stems of each side of a parallel corpus, counted from `FIRST_STEM`.
+        size: More than any of them.
+    """
+    pairs = np.arange(len(sides[0])).repeat(2).reshape(-1, 2)
+    return (translation_table(sides, pairs, size) * translation_table(sides[::-1], pairs, size).T).sqrt()
+
+
 def right_matches(lexicon: Lexicon, translations: list[list[str]]) -> Tensor:
-    """[first stems, second stems]: whether IBM Model 1 links them, by the geometric mean of its two directions.
+    """[first stems, second stems]: whether IBM Model 1 links them.
 
     Args:
         lexicon: Gives the stems.
@@ -33,9 +44,7 @@ def right_matches(lexicon: Lexicon, translations: list[list[str]]) -> Tensor:
     sides = []
     for analysis, texts in zip((lexicon.first, lexicon.second), translations, strict=True):
         sides.append(Sentences([[analysis.find(word) + FIRST_STEM for word in words] for words in split_words(texts)]))
-    pairs = np.arange(len(sides[0])).repeat(2).reshape(-1, 2)
-    size = max(lexicon.scores.shape) + FIRST_STEM
-    links = (translation_table(sides, pairs, size) * translation_table(sides[::-1], pairs, size).T).sqrt()
+    links = mutual_links(sides, max(lexicon.scores.shape) + FIRST_STEM)
     return links[FIRST_STEM:, FIRST_STEM:] > LEAST_LINK
 
 
@@ -56,13 +65,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("languages", nargs=2, help="the second one's stems are judged")
     parser.add_argument("--data", type=Path, required=True, help="a folder made by `vpummt prepare`")
+    parser.add_argument("--captions", type=Path, help="the second one's, in place of its half")
     parser.add_argument("--features", help="the pictures' store; without it, the lexicon has the text alone")
     parser.add_argument("--ground", metavar="LANG", help="as for `vpummt train`; the store must then be SigLIP's")
     parser.add_argument("--alone", action="store_true", help="with --ground: use only the second one's captions")
     args = parser.parse_args()
 
     captioned = args.languages[1:] if args.alone else args.languages
-    corpora = Corpora({code: args.data / f"{code}.jsonl" for code in captioned}, ground=args.ground)
+    mono = {code: args.data / f"{code}.jsonl" for code in captioned}
+    if args.captions:
+        mono[args.languages[1]] = args.captions
+    corpora = Corpora(mono, ground=args.ground)
     if args.features:
         corpora.attach_pictures(None, FeatureStore(args.features), args.data, None)
     lexicon = induce_lexicon(corpora)

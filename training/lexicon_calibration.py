@@ -20,11 +20,11 @@ from torch import Tensor
 
 from hf_vpummt.data.corpora import Corpora
 from hf_vpummt.data.corpus import read_parallel
+from hf_vpummt.dictionary.entries import SURE
 from hf_vpummt.lexicon.calibration import SHORTLIST, CalibratedLexicon, Evidence
 from hf_vpummt.lexicon.stability import COMPARED_STEMS, agreement, sample, subset
 
 SIZES = 60, 500, 3_500, 14_500
-SURE = 0.9
 BINS = 0, 0.1, 0.3, 0.5, 0.7, 0.9, 1
 RIDGE = 0.01
 

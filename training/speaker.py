@@ -18,6 +18,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from lexicon_accuracy import LEAST_LINK, mutual_links
 
 from hf_vpummt import InputError, Translator, VPUMMTTrainingArguments
 from hf_vpummt.data.batching import Sentences
@@ -26,14 +27,13 @@ from hf_vpummt.data.readers.word_list import read_word_list
 from hf_vpummt.data.sheets import write_sheet
 from hf_vpummt.evaluation.scores import Scorer
 from hf_vpummt.evaluation.tables import align_columns
-from hf_vpummt.lexicon.alignment import FIRST_STEM, translation_table
+from hf_vpummt.lexicon.alignment import FIRST_STEM
 from hf_vpummt.teaching import teach
 from hf_vpummt.teaching.asking import choose_sentences, choose_words
 from hf_vpummt.text.analysis import MAX_STEMS, Analysis
 from hf_vpummt.text.casing import plain
 from hf_vpummt.text.words import split_words
 
-LEAST_LINK = 0.08
 LEAST_LINKED_SHARE = 0.4  # of a word's occurrences
 SHEETS = {  # the share of the sheet that is single words, and whether `ask` chooses them
     "half-words": (0.5, True),
@@ -60,9 +60,7 @@ class Speaker:
         """The translation of each word that has one."""
         analyses = list(map(Analysis, self.sides))
         stems = [Sentences(np.split(each.stem_ids + FIRST_STEM, each.lengths.cumsum()[:-1])) for each in analyses]
-        pairs = np.arange(len(stems[0]))[:, None].repeat(2, axis=1)
-        forward, backward = (translation_table(stems[::step], pairs, MAX_STEMS + FIRST_STEM) for step in (1, -1))
-        links = (forward * backward.T).sqrt().numpy()
+        links = mutual_links(stems, MAX_STEMS + FIRST_STEM).numpy()
         links[:FIRST_STEM] = links[:, :FIRST_STEM] = 0
         counts: Counter[str] = Counter()
         linked: dict[str, Counter[str]] = defaultdict(Counter)

@@ -155,7 +155,7 @@ def _outlook(expected: Outlook) -> list[str]:
     text = (
         f"Expect {_range(expected)}. BLEU, from 0 to 100, measures how closely translations match a person's. "
         "This holds for captions like yours; other text will fare much worse. It is a rough guide, and your "
-        "languages may fall outside it. It rests on a few runs measured on Multi30k (docs/results.md), which scored:"
+        "languages may fall outside it. It rests on a few runs measured on Multi30k, which scored:"
     )
     beyond = ["You have far more captions than any of them, and may do better."] * expected.has_more_than_measured
     return [*_paragraph(text), *_bullets(expected.basis), *beyond]

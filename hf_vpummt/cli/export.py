@@ -6,13 +6,15 @@ import logging
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..errors import InputError, saved_files
+from ..errors import InputError
 from ..export.backbones import write_with_backbones
 from ..hub.files import README
 from ..hub.origin import Origin
 from ..hub.saving import add_documents
 from ..runtime.atomic import check_output, write_atomically
+from ..runtime.saved_files import saved_files
 from ..translation.loading import load_for_translating
+from ..translation.translator import Translator
 from .options import add_overwrite_option
 
 logger = logging.getLogger(__name__)
@@ -62,4 +64,4 @@ def _export(source: str, folder: Path, with_backbone: bool) -> None:
         from ..export.text_only import write_for_ctranslate2  # CTranslate2 is optional.
 
         documents = model.origin.documents() if model.origin else {}
-        write_for_ctranslate2(model, processor.tokenizer, documents | own, folder)
+        write_for_ctranslate2(Translator(model, processor), documents | own, folder)

@@ -145,7 +145,7 @@ def _glossaries(args: argparse.Namespace, translator: Translator) -> dict[str, d
     pairs = sheet.pairs([first, second])
     if not pairs:
         raise InputError(f"{args.glossary}: holds no term with a translation; give two columns")
-    if not direction and not set(sheet.headings or ()) & {first, second}:
+    if not direction and not sheet.names(languages):
         pairs = translator.tokenizer.readings.in_order(pairs)
     glossaries: dict[str, dict[str, str]] = {first: {}, second: {}}
     for one, other in pairs:  # A term with several senses gets the first.

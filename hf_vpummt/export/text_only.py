@@ -20,8 +20,7 @@ from ..modeling_vpummt import VPUMMTForConditionalGeneration
 from ..network.similarity import word_vectors
 from ..runtime.atomic import write_atomically
 from ..tokenization_vpummt import VPUMMTTokenizer
-from ..translation.honesty import WordCheck
-from ..translation.segments import SegmentTranslator
+from ..translation.translator import Translator
 from . import standalone
 from .conversion import as_ctranslate2
 
@@ -32,17 +31,15 @@ REQUIREMENTS = ["ctranslate2>=4.9,<5", "numpy", "pyicu-wheels", "regex", "senten
 _SOURCES = Path(__file__).parents[1]
 
 
-def write_for_ctranslate2(
-    model: VPUMMTForConditionalGeneration, tokenizer: VPUMMTTokenizer, documents: Mapping[str, bytes], folder: Path
-) -> None:
+def write_for_ctranslate2(translator: Translator, documents: Mapping[str, bytes], folder: Path) -> None:
     """Write a model for each direction, the tokenizer, the code that runs them, an example and the licence.
 
     Args:
-        model: A Transformer.
-        tokenizer: Its tokenizer.
+        translator: Holds a Transformer.
         documents: Its card and licence files, by name.
         folder: An empty one.
     """
+    model, tokenizer = translator.model, translator.tokenizer
     languages = list(model.config.languages)
     pieces = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))
     table = word_vectors(model.encoder.embeddings)
@@ -52,9 +49,7 @@ def write_for_ctranslate2(
         own_folder = folder / standalone.direction_name(languages[source], languages[target])
         own_folder.mkdir()
         spec.save(str(own_folder))
-        check = WordCheck(table, tokenizer.readings.ids, tokenizer.readings.all[source], target)
-        translator = SegmentTranslator(model, tokenizer, check, (source, target))
-        np.save(own_folder / standalone.WORD_PRIORS, translator.word_priors.numpy())
+        np.save(own_folder / standalone.WORD_PRIORS, translator.one_way((source, target)).word_priors.numpy())
     np.save(folder / standalone.WORD_VECTORS, table.vectors.numpy())
     if model.config.use_source_offsets:
         np.save(folder / standalone.SOURCE_VECTORS, table.sources.numpy())

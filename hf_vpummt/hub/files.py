@@ -6,15 +6,15 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
-from safetensors import SafetensorError, safe_open
-
 from ..errors import InputError
+from ..runtime.saved_files import check_intact
 from ..vision.bundles import UNPUBLISHED
 
 logger = logging.getLogger(__name__)
 
 README = "README.md"
 CONFIG = "config.json"
+LOG = "training_log.json"
 LICENSES = [f"{name}{suffix}" for name in ("LICENSE", "LICENCE", "NOTICE", "COPYING") for suffix in ("", ".md", ".txt")]
 DOCUMENTS = (README, *LICENSES)
 SETTINGS = (CONFIG, "processor_config.json", "adapter_config.json")  # These may name local paths.
@@ -66,14 +66,8 @@ def shared_files(folder: Path) -> dict[str, Path | bytes]:
         folder: As `save_pretrained` wrote it. Any other file in it stays behind.
     """
     files: dict[str, Path | bytes] = {path.name: path for path in matching(folder, DOCUMENTS + WEIGHTS + OTHERS)}
-    for path in matching(folder, WEIGHTS):
-        try:
-            safe_open(path, framework="numpy")
-        except SafetensorError:
-            raise InputError(f"{path}: is cut short or damaged; copy or save the model again") from None
-    for path in matching(folder, OTHERS):
-        if path.suffix == ".json":
-            read_settings(path)
+    for path in matching(folder, WEIGHTS + OTHERS):
+        check_intact(path)
 
     has_local_backbone = False
     for path in matching(folder, SETTINGS):

@@ -9,14 +9,14 @@ from typing import NamedTuple
 import regex
 
 from ..data.readers.encodings import Encoding, encoding_of
-from ..data.readers.word_list import read_records, read_word_list
+from ..data.readers.word_list import read_records, read_word_sheet
 from ..data.reading import CorpusReader, Parallel, Sources
 from ..errors import InputError
 from ..text.phrases import LONGEST_PHRASE
 from ..text.reading import Reading
-from ..text.scripts import UNSPACED, script_name, script_of
+from ..text.scripts import script_name, script_of
 from ..text.vocabulary import LONGEST_PIECE
-from ..text.words import WORD_PATTERN
+from ..text.words import UNSPACED, WORD_PATTERN
 from ..tokenization_vpummt import VPUMMTTokenizer
 
 MOST_ENTRIES = 5000
@@ -26,7 +26,9 @@ LEAST_SCRIPT_SHARE = 0.01  # of a language's letters
 LONGEST_SENTENCE = 60  # words
 MOST_LENGTH_RATIO = 4
 
-_BETWEEN_SENSES = regex.compile(r"[;；؛,，،、/]")
+_BETWEEN_SENSES = regex.compile(
+    r"[;；؛,，،、/]"
+)  # Commas too, since only short rows are parted.
 _NOTE = regex.compile(r"\([^()]*\)|（[^（）]*）|\[[^\[\]]*\]")
 _OUTER_MARKS = regex.compile(r"^[\p{P}\s]+|[\p{P}\s]+$")
 _FULL_STOP = regex.compile(r"\p{STerm}\W*$")
@@ -115,12 +117,12 @@ class Lesson:
         return hashlib.sha256(repr([texts, self.captions]).encode()).hexdigest()
 
     def _listed_rows(self, path: str | Path, encoding: str) -> list[Row]:
-        pairs = read_word_list(path, encoding, self.languages, split_senses=False)
-        records = read_records(path, encoding, self.languages)
-        if not any(self.languages[0] in record.cells for record in records[:1]):
+        sheet = read_word_sheet(path, encoding, self.languages)
+        pairs = sheet.pairs(self.languages, split_senses=False)
+        if not sheet.names(self.languages):
             pairs = self._readings.in_order(pairs)
         lines: dict[str, set[int]] = {}
-        for line, cells in records:
+        for line, cells in read_records(path, encoding, self.languages):
             for cell in cells:
                 lines.setdefault(cell, set()).add(line)
         unit = "row" if Path(path).suffix.lower() == ".xlsx" else "line"

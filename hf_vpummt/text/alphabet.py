@@ -11,7 +11,8 @@ import icu
 import regex
 
 from .casing import lower_case, upper_case
-from .scripts import COMMON, UNSPACED, script_of
+from .scripts import COMMON, script_of
+from .words import UNSPACED
 
 STRAY_RATIO = 20  # A character is a slip if a look-alike is this many times as common.
 LEAST_JOINER_SHARE = 1e-3  # of all characters, for a language to write with it

@@ -33,7 +33,7 @@ def other_language(language: Any) -> Any:
     Args:
         language: An index into the model's languages, or a tensor of them.
     """
-    return 1 * (language == 0)
+    return 1 * (language == 0)  # A tensor cannot branch.
 
 
 def language_indices(languages: Sequence[str], codes: Codes, rows: int) -> list[int]:

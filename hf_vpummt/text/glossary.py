@@ -8,8 +8,8 @@ from ..errors import InputError
 from .casing import lower_case
 from .cleaning import clean_text
 from .reading import Reading
-from .scripts import UNSPACED
 from .spans import Kind, Part, Span
+from .words import UNSPACED
 
 _INSIDE_A_WORD = rf"(?<=(?![{UNSPACED}])\w)(?=(?![{UNSPACED}])\w)"
 

@@ -7,9 +7,10 @@ import regex
 
 from .casing import capitalise, lower_case, upper_case
 from .items import Case, Sentence, Word
-from .scripts import SPACED_LETTER, UNSPACED
+from .scripts import SPACED_LETTER
 from .spans import Kind, Part, Span
 from .token_ids import BYTE_TOKENS, CLOSING_MARK, FIRST_BYTE, LAST_BYTE, LOOSE_MARK, OPENING_MARK, SLOT_CONTENT
+from .words import UNSPACED
 
 TOKEN_NAME = r"<mask>|<0x[0-9A-F]{2}>|<[#@]\d>"  # the tokens that text names
 

@@ -12,10 +12,10 @@ from .cleaning import clean_text
 from .items import Case, Sentence, Word
 from .names import carry_names
 from .phrases import Phrases
-from .scripts import SPACED_LETTER, UNSPACED
+from .scripts import SPACED_LETTER
 from .spans import Kind, Part, Span, find_spans
 from .vocabulary import COMMON_COUNT, Vocabulary
-from .words import WORD_PATTERN
+from .words import UNSPACED, WORD_PATTERN
 
 CACHED_CHUNKS = 100_000
 

@@ -11,7 +11,8 @@ from transformers import TrainerCallback, TrainerState
 from transformers.trainer import TRAINER_STATE_NAME
 from transformers.trainer_callback import ExportableState
 
-from ..errors import InputError, check_intact
+from ..errors import InputError
+from ..runtime.saved_files import check_intact
 from .arguments import VPUMMTTrainingArguments
 from .migration import from_format_1, load_optimizer_of_format_1
 from .recipe import Recipe

@@ -14,16 +14,14 @@ from safetensors import SafetensorError
 
 from ..auto import MODULE
 from ..errors import InputError
+from ..hub.files import CONFIG, LOG, README
 from .checkpoints import STATE, Checkpoint
 
 logger = logging.getLogger(__name__)
 
-CONFIG = "config.json"  # Written last, so it marks a finished model.
-MARK = f"{MODULE}.py"  # Written first, and by no other kind of model.
-CARD = "README.md"
-LOG = "training_log.json"
+MARK = f"{MODULE}.py"  # Written first, and by no other kind of model. `CONFIG` is last, and marks a finished one.
 MODEL_FILES = [
-    CARD,
+    README,
     LOG,
     "generation_config.json",
     "model.safetensors",
@@ -153,7 +151,7 @@ class OutputFolder:
                 present = self.path / file.name
                 if file.name not in [*MODEL_FILES, CONFIG] and present.exists():  # a licence, say
                     unwanted.add(file)
-                elif file.name != CARD and not self._holds_a_model:  # `write_model` keeps what a README holds.
+                elif file.name != README and not self._holds_a_model:  # `write_model` keeps what a README holds.
                     _set_aside(present)
             (self.path / CONFIG).unlink(missing_ok=True)
             names = {file.name for file in staging.iterdir() if file not in unwanted}

@@ -30,6 +30,7 @@ from ..data.reading import Parallel, Sources
 from ..errors import InputError
 from ..hub.ancestry import ancestors_of
 from ..hub.destination import check_destination
+from ..hub.files import LOG
 from ..hub.origin import record_origin
 from ..hub.publishing import publish, write_model
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
@@ -47,7 +48,7 @@ from .checkpoints import Checkpoint, describe_run, run_identity, write_state, wr
 from .corpora import RunCorpora
 from .curriculum import ObjectiveClasses
 from .flow import Interrupted
-from .folder import LOG, OutputFolder
+from .folder import OutputFolder
 from .health import Checkup
 from .loop import RecipeLoop
 from .precision import autocast, ensure_scaler

@@ -10,11 +10,12 @@ import torch
 from transformers.utils import ADAPTER_CONFIG_NAME, CONFIG_NAME, PROCESSOR_NAME, find_adapter_config_file
 
 from ..configuration_vpummt import VPUMMTConfig
-from ..errors import InputError, naming_damaged_files
+from ..errors import InputError
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
 from ..network.quantization import quantize
 from ..processing_vpummt import VPUMMTProcessor
 from ..runtime.devices import choose_device, fast_dtype, has_int8
+from ..runtime.saved_files import naming_damaged_files
 from ..runtime.workers import WIDE
 
 logger = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ import pytest
 
 from hf_vpummt.data.corpus import read_corpus, read_parallel
 from hf_vpummt.data.readers.tables import read_table
-from hf_vpummt.data.readers.word_list import read_word_list
+from hf_vpummt.data.readers.word_list import read_word_list, read_word_sheet
 from hf_vpummt.errors import InputError
 
 CASES = Path(__file__).with_name("cases")
@@ -203,7 +203,8 @@ def test_saved_word_lists():
     assert read_word_list(CASES / "words_with_index.csv") == read_word_list(CASES / "words_with_equals.txt") == WORDS
     phrases = [("dog", "Hund"), ("well, then", "nun"), ("hot dog", "Hotdog")]
     assert read_word_list(CASES / "words_with_phrases.csv") == [*phrases, ("bank", "Bank"), ("bank", "Ufer")]
-    assert read_word_list(CASES / "words_with_phrases.csv", split_senses=False) == [*phrases, ("bank", "Bank; Ufer")]
+    sheet = read_word_sheet(CASES / "words_with_phrases.csv")
+    assert sheet.pairs(split_senses=False) == [*phrases, ("bank", "Bank; Ufer")]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 import torch
 from transformers import pipeline
 
-from hf_vpummt import Translator, VPUMMTForConditionalGeneration, VPUMMTProcessor, VPUMMTTokenizer
+from hf_vpummt import InputError, Translator, VPUMMTForConditionalGeneration, VPUMMTProcessor, VPUMMTTokenizer
 from hf_vpummt.cli import main
 from hf_vpummt.data.synthetic import COLOURS, SHAPES
 from hf_vpummt.teaching.lesson import Lesson
@@ -157,6 +157,15 @@ def test_a_sentence_with_a_comma_and_no_stop_is_not_a_list_of_senses(trained, wr
     row = '"a red ball, over the sand","ლაქო მირა, ნორდი ზუ ჯამარი"'
     lesson = Lesson(VPUMMTTokenizer.from_pretrained(trained), None, write("sheet.csv", ["en,qaa", row]), None, "utf-8")
     assert (len(lesson.sentences), len(lesson.entries)) == (1, 0)
+
+
+@pytest.mark.parametrize("top", [["en,ug"], ["EN,UG"], ["English,Uyghur"], ["Our words", "en,ug"]])
+def test_headings_outrank_a_guess_from_the_words(write, top):
+    tokenizer = VPUMMTTokenizer.from_pretrained(SHIPPED)
+    lesson = Lesson(tokenizer, word_list=write("bare.csv", ["ئىت,dog"]))
+    assert [row.texts for row in lesson.entries] == [("dog", "ئىت")]
+    with pytest.raises(InputError, match="no row can be taught"):
+        Lesson(tokenizer, word_list=write("headed.csv", [*top, "ئىت,dog"]))
 
 
 def test_what_cannot_be_taught_is_refused(trained, refusal, write, tmp_path):

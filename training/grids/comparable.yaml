@@ -1,5 +1,5 @@
 # Table 2 of Merritt et al. (2020), and the default recipe. Data: `vpummt prepare task2`.
-all: {languages: [en, de], minutes: 10, mono: false, comparable: true}
+all: {languages: [en, de], minutes: 5, mono: false, comparable: true}
 rows:
   text: {recipe: {base: text}}
   text-weighted: {recipe: {base: text, sentence_weights: true}}

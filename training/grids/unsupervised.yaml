@@ -7,7 +7,6 @@ rows:
   en-de: {languages: [en, de]}
   independent: {languages: [en, de], files: {de: ../task2/de-independent}}
   wordy: {languages: [en, de], files: {en: ../task2/en-wordy, de: ../task2/de-independent}}
-  task2: {languages: [en, de], files: {en: ../task2/en, de: ../task2/de}}
   unequal: {pictured_only: [ug]}
   en-ug-3500-captions: {mono: 3500}
   en-ug-2000-captions: {mono: 2000}

@@ -35,6 +35,14 @@ class WordSheet(NamedTuple):
     headings: Entry | None
     entries: list[Entry]
 
+    def names(self, languages: Sequence[str]) -> bool:
+        """Whether the headings say which column is which language.
+
+        Args:
+            languages: Two codes.
+        """
+        return any(names_language(heading, code) for heading, code in product(self.headings or (), languages))
+
     def pairs(self, languages: Sequence[str] | None = None, split_senses: bool = True) -> list[Entry]:
         """Each word or phrase with each of its translations, the first sense first.
 
@@ -49,18 +57,15 @@ class WordSheet(NamedTuple):
         return [pair for first, second in entries for pair in product(_senses(first), _senses(second))]
 
 
-def read_word_list(
-    path: str | Path, encoding: str = "utf-8", languages: Sequence[str] | None = None, split_senses: bool = True
-) -> list[Entry]:
+def read_word_list(path: str | Path, encoding: str = "utf-8", languages: Sequence[str] | None = None) -> list[Entry]:
     """Pairs of a word or phrase and its translation.
 
     Args:
         path: A CSV file, a workbook or plain text.
         encoding: That of a text file without a byte-order mark.
         languages: Two codes. Where they head columns, those are read, and each pair comes in this order.
-        split_senses: Whether `Bank; Ufer` is two translations or one.
     """
-    return read_word_sheet(path, encoding, languages).pairs(languages, split_senses)
+    return read_word_sheet(path, encoding, languages).pairs(languages)
 
 
 def read_word_sheet(path: str | Path, encoding: str = "utf-8", languages: Sequence[str] | None = None) -> WordSheet:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
+from ...hub.files import LOG
 from ...translation.picture_use import supplied_words
 from ...translation.translator import Translator
 from ...vision.features import Picture, check_specs
@@ -63,7 +64,7 @@ class Examination:
         Args:
             model: A folder or a Hub id.
         """
-        log = _read_training_log(Path(model) / "training_log.json")
+        log = _read_training_log(Path(model) / LOG)
         translator = Translator.from_pretrained(model, self.device, self.dtype)
         system = System(translator, self.src_lang, self.tgt_lang, self._features(translator), self.beams)
         logger.info("%s: translating %d lines", model, len(self.data))
