@@ -25,7 +25,7 @@ from .network.packing import is_tracing
 from .network.recurrent import RecurrentDecoder, RecurrentEncoder
 from .processing_vpummt import VPUMMTProcessor
 from .runtime.saved_files import check_intact, naming_damaged_files, saved_files
-from .text.directions import language_indices, other_language
+from .text.directions import other_language
 from .text.token_ids import IGNORED
 from .vision.features import present_regions
 
@@ -104,17 +104,6 @@ class VPUMMTPreTrainedModel(ModelFromInstalledPackage, VPUMMTModule, LanguageDet
             modality: Ignored, as one encoder reads words and pictures.
         """
         return self.encoder
-
-    def allow_tokens(self, token_ids: Tensor | Sequence[int], lang: str) -> None:
-        """Let a language write, and so learn, tokens that its training text did not have.
-
-        Args:
-            token_ids: Of any shape. Padding and -100 are passed over.
-            lang: The language's code.
-        """
-        (language,) = language_indices(self.config.languages, lang, rows=1)
-        ids = torch.as_tensor(token_ids).to(self.device)
-        self.encoder.embeddings.vocabularies[language, ids[(ids != IGNORED) & (ids != self.config.pad_token_id)]] = True
 
 
 class VPUMMTForConditionalGeneration(VPUMMTPreTrainedModel, VPUMMTGenerationMixin):
@@ -227,6 +216,8 @@ class VPUMMTForConditionalGeneration(VPUMMTPreTrainedModel, VPUMMTGenerationMixi
         decoded = self._decode(*target, tgt_lang_ids, encoded, cache, wanted=wanted, **recording)
 
         embeddings = self.encoder.embeddings
+        if self.training and output_logits and decoder_input_ids is not None and not is_tracing():
+            embeddings.allow(decoder_input_ids, tgt_lang_ids)  # A trainer that smooths labels keeps those to itself.
         hidden = decoded.last_hidden_state
         loss = row_losses = alignment = None
         if labels is not None:

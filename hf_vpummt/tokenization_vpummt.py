@@ -15,6 +15,7 @@ from .auto import MODULE, FromInstalledPackage
 from .configuration_vpummt import VPUMMTConfig
 from .errors import InputError
 from .runtime.saved_files import naming_damaged_files
+from .text.casing import plain
 from .text.codec import Codec
 from .text.corpus_reading import ReadCorpus
 from .text.directions import Codes, direction_ids
@@ -24,7 +25,8 @@ from .text.pieces import count_pieces
 from .text.reading import Reading
 from .text.readings import Readings
 from .text.spans import Kind
-from .text.token_ids import BYTE_TOKENS, EOS, IGNORED, NUMBER_SLOTS, PAD, SPECIAL_TOKENS, UNK, WORD_SLOTS
+from .text.token_ids import BYTE_TOKENS, EOS, FIRST_PIECE, IGNORED, NUMBER_SLOTS, PAD, SPECIAL_TOKENS, UNK, WORD_SLOTS
+from .text.vocabulary import LEARNED_COUNT
 from .text.words import TIE, WORD_PATTERN
 
 _HUB_OPTIONS = {"cache_dir", "local_files_only", "revision", "subfolder", "token"}
@@ -189,6 +191,24 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
         backend.model = models.Unigram(list(scores.items()), state["unk_id"], state["byte_fallback"])
         if any(TIE in piece for own in counts for piece in own):
             backend.decoder = _decoder(decoders.Replace(TIE, " "))
+        self._readings = None
+
+    def count_as_met(self, corpus: ReadCorpus, token_counts: Sequence[int]) -> None:
+        """Note what further training has shown a model, so that it no longer reads those words as unknown.
+
+        Args:
+            corpus: The captions of one of its languages.
+            token_counts: How often they have each token, by id.
+        """
+        if self.piece_counts:
+            counts = self.piece_counts[self.languages.index(str(corpus.language))]
+            for piece, index in self.readings.ids.items():
+                if index >= FIRST_PIECE and token_counts[index] > counts.get(piece, 0):
+                    counts[piece] = token_counts[index]
+        synonyms = (self.synonyms or {}).get(str(corpus.language), {})
+        for word, count in corpus.word_counts.items():
+            if count >= LEARNED_COUNT:
+                synonyms.pop(plain(word), None)
         self._readings = None
 
     def set_terms(self, language: str, translations: Mapping[str, str | None]) -> None:

@@ -1,6 +1,6 @@
 """How a model copes with text as people type it, and whether it owns up to what it loses. One language is English.
 
-python training/faithfulness.py MODEL data/multi30k/val --parallel data/multi30k/train [--everyday PATH]
+python training/faithfulness.py MODEL data/multi30k/val --parallel data/multi30k/parallel/train [--everyday PATH]
 """
 
 import argparse

@@ -2,18 +2,13 @@
 
 from collections.abc import Iterator
 
-import icu
-import langcodes
-
-from ..text.language_names import language_name
+from ..text.language_names import language_name, usual_script
 from . import outlook as measured
 from .census import Census, LanguageCensus
 
 MANY_STRAYS = 0.01  # of the captions
 MANY_DUPLICATES = 0.1
 MANY_SHARED_PICTURES = 0.05
-
-_SCRIPT_CODES = {"Hans": "Hani", "Hant": "Hani", "Jpan": "Hani", "Kore": "Hang"}
 
 
 def problems(census: Census) -> Iterator[str]:
@@ -25,7 +20,7 @@ def problems(census: Census) -> Iterator[str]:
     for side in census.languages:
         name = language_name(side.language)
         script = next(iter(side.scripts), None)
-        usual = _usual_script(side.language)
+        usual = usual_script(side.language)
         if script and usual and script != usual:
             yield (
                 f"The {name} captions are in {script} script, but {name} is usually written in {usual}. "
@@ -85,11 +80,3 @@ def _size_advice(smaller: LanguageCensus, larger: LanguageCensus) -> str:
         languages = "both languages"
         before = measured.SMALL if smaller.usable < measured.MEDIUM.size else measured.MEDIUM
     return f"Collect more captions in {languages}; not all need a picture. BLEU was {before}, and {measured.FULL}."
-
-
-def _usual_script(code: str) -> str | None:
-    """None for a language that Unicode has no name for."""
-    if language_name(code) == code:
-        return None
-    script = str(langcodes.get(code).maximize().script)
-    return icu.Script(icu.Script.getCode(_SCRIPT_CODES.get(script, script))[0]).getName().replace("_", " ")

@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
     scores = []
     for item in args.scores:
         dataset, _, path = item.rpartition("=")
-        scores += _read_scores(Path(path), dataset or "test set")
+        scores += _read_scores(Path(path), dataset or "test set", args.model)
     print(upload_folder(args.model, args.repo, private=not args.public, scores=scores))
 
 
@@ -50,15 +50,18 @@ def _check_folder(folder: Path) -> None:
             raise InputError(f"{folder}: has no {name}; save the model's processor there too")
 
 
-def _read_scores(path: Path, dataset: str) -> list[EvalResult]:
-    """Those of the first model."""
+def _read_scores(path: Path, dataset: str, folder: Path) -> list[EvalResult]:
+    """Those of the only model, or else of the one in `folder`."""
     try:
         results = json.loads(path.read_bytes())
-        name, model = next(iter(results["models"].items()))
-        direction = f"{model['from']}-{model['to']}"
-        return [
-            score(direction, dataset, metric, found["value"], signature=found["signature"])
-            for metric, found in results["systems"][name].items()
-        ]
-    except (ValueError, LookupError, TypeError, AttributeError, StopIteration, RecursionError):
+        models = results["models"]
+        for name, model in models.items():
+            if len(models) == 1 or Path(model["model"]).resolve() == folder.resolve():
+                direction = f"{model['from']}-{model['to']}"
+                return [
+                    score(direction, dataset, metric, found["value"], signature=found["signature"])
+                    for metric, found in results["systems"][name].items()
+                ]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise InputError(f"{path}: not the results.json that `vpummt evaluate --out` writes") from None
+    raise InputError(f"{path}: has no scores for {folder}; evaluate that model by itself")

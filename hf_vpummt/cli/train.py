@@ -68,12 +68,12 @@ def run(args: argparse.Namespace) -> None:
     try:
         _teach(args, arguments)
     except CorpusTooLarge:
+        if not args.parallel:
+            raise
         _train(args, arguments)
 
 
 def _teach(args: argparse.Namespace, arguments: VPUMMTTrainingArguments) -> None:
-    if arguments.process_index == 0 and (args.images or args.features or args.ground):
-        logger.warning("A lesson uses no pictures. To learn from them, give captions in both languages.")
     report = teach(
         args.model,
         arguments,
@@ -85,6 +85,8 @@ def _teach(args: argparse.Namespace, arguments: VPUMMTTrainingArguments) -> None
     )
     if arguments.process_index == 0:
         print(report)
+        if args.images or args.features or args.ground:
+            logger.warning("A lesson uses no pictures. To learn from them, give captions in both languages.")
 
 
 def _train(args: argparse.Namespace, arguments: VPUMMTTrainingArguments) -> None:
@@ -102,6 +104,6 @@ def _train(args: argparse.Namespace, arguments: VPUMMTTrainingArguments) -> None
         ground=args.ground,
         encoding=args.encoding,
     )
-    if args.model is None and arguments.process_index == 0:
+    if arguments.process_index == 0:
         logger.info(short_form(trainer.corpora.main, args.images, args.features))
     trainer.train()

@@ -7,7 +7,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,8 @@ import torch
 
 from ..errors import InputError
 from ..text.corpus_reading import ReadCorpus
+from ..text.language_names import usual_script
+from ..text.scripts import main_script
 from ..vision.extraction import extract_features
 from ..vision.features import FeatureSpec
 from ..vision.names import available_pictures, no_picture_named
@@ -143,6 +145,7 @@ class Corpora:
         """
         groups = self.train + self.validation
         names = self._picture_names()
+        extract = partial(extract_features, device=device, is_cache=True)
         available: set[str] = set()
         if self.ground and store is None and specs is None and (cache / MANIFEST).exists():
             specs = FeatureStore(cache).specs
@@ -155,14 +158,14 @@ class Corpora:
             available = available_pictures(names, self.store, self.store.path)
         elif folder is not None or any(Path(name).is_absolute() for name in names):
             self.check_picture_names(PictureFolder(folder), folder or "this machine")
-            self.store = extract_features(folder, cache, specs or grounding_specs, names, device)  # It reports gaps.
+            self.store = extract(folder, cache, specs or grounding_specs, names)  # It reports gaps.
             available = set(filter(self.store.__contains__, names))
         elif names:
             logger.warning("The captions name pictures, but neither --images nor --features is given: using text only.")
         if self.ground and self.store is not None:
             own_store = self.store
             if not can_ground(own_store.specs):
-                own_store = extract_features(folder, cache / "grounding", grounding_specs, sorted(available), device)
+                own_store = extract(folder, cache / "grounding", grounding_specs, sorted(available))
             self.grounding = Grounding(self.ground, own_store, sorted(available), device)
         for captions in groups:
             captions.images = [name if name in available else None for name in captions.images]
@@ -283,6 +286,12 @@ class Corpora:
                 )
         if len(distinct[0] & distinct[1]) > 0.5 * min(map(len, distinct)):
             raise InputError(f"{' and '.join(self.languages)} have mostly the same text; give a file for each language")
+        scripts = [main_script(captions.texts[:MIN_CAPTIONS]) for captions in self.train]
+        if len(set(scripts) - {None}) == 2 and scripts[::-1] == list(map(usual_script, self.languages)):
+            raise InputError(
+                f"the {self.languages[0]} text is in {scripts[0]} script, and the {self.languages[1]} text in "
+                f"{scripts[1]}; exchange their codes, or add the script to each, as in sr-Latn"
+            )
 
 
 def renumbered(pairs: np.ndarray, is_kept: list[np.ndarray]) -> np.ndarray:

@@ -1,6 +1,5 @@
 """A Transformers model with its backbones inside, and nothing of the machine that it was made on."""
 
-import hashlib
 import shutil
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -17,7 +16,7 @@ from ..hub.publishing import write_model
 from ..hub.saving import add_documents
 from ..modeling_vpummt import VPUMMTForConditionalGeneration
 from ..processing_vpummt import VPUMMTProcessor
-from ..vision.bundles import BUNDLES, UNPUBLISHED, bundle_name
+from ..vision.bundles import BUNDLES, UNPUBLISHED, bundle_name, weight_files, weights_digest
 from ..vision.features import FeatureSpec
 from ..vision.networks import find_network
 
@@ -55,13 +54,12 @@ def _bundle(spec: FeatureSpec, own_bundles: Path | None, bundles: Path) -> str:
     source = Path(network.name)
     if network.revision:
         source = Path(hf_hub_download(name, CONFIG, revision=network.revision, local_files_only=True)).parent
-    weights = matching(source, ["model*.safetensors*"]) or matching(source, ["pytorch_model*.bin*"])
     if Path(name).is_dir():
-        name = UNPUBLISHED + _digest(weights)
+        name = UNPUBLISHED + weights_digest(source)
 
     target = bundles / bundle_name(name, spec.revision)
     target.mkdir(parents=True, exist_ok=True)
-    for path in [source / CONFIG, *weights]:
+    for path in [source / CONFIG, *weight_files(source)]:
         shutil.copyfile(path, target / path.name)
     origin = Origin.find(network.name, {"revision": network.revision})
     documents = origin.documents()
@@ -69,10 +67,3 @@ def _bundle(spec: FeatureSpec, own_bundles: Path | None, bundles: Path) -> str:
         documents[README] = str(Card(license_of(card.metadata), f"The weights of `{name}`, unchanged.\n")).encode()
     add_documents(documents, target)
     return name
-
-
-def _digest(paths: list[Path]) -> str:
-    digest = hashlib.sha256()
-    for path in paths:
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:12]

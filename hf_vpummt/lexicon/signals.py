@@ -92,7 +92,11 @@ def listed_similarity(first: Analysis, second: Analysis, word_list: Sequence[tup
     found = max(([stems for stems in reading if min(stems) >= 0] for reading in readings), key=len)
     if not found:
         raise InputError(f"none of the word list's {len(word_list):,} entries is a pair of words from the captions")
-    logger.info(f"{len(found):,} of the word list's {len(word_list):,} entries are words that the captions use.")
+    if unused := len(word_list) - len(found):
+        logger.info(
+            f"{unused:,} of the word list's {len(word_list):,} entries are phrases, or words that the captions seldom "
+            "have. Teach them to the finished model, with `vpummt train --model MODEL --word-list FILE`."
+        )
     return torch.zeros(len(first), len(second)).index_put(tuple(torch.tensor(found).T), torch.ones(()))
 
 

@@ -9,6 +9,7 @@ from torch.nn import functional as F
 
 from ..configuration_vpummt import VPUMMTConfig
 from ..errors import InputError
+from ..text.token_ids import FIRST_ORDINARY
 from .layers import in_compute_dtype
 from .packing import can_read
 
@@ -68,6 +69,19 @@ class VPUMMTEmbeddings(nn.Module):
                 return slice(start, start + length)
         columns = start + torch.arange(length, device=self.output_bias.device)
         return columns if mask is None else (mask.long().cumsum(1) - 1).clamp(min=0)[:, columns]
+
+    def allow(self, token_ids: Tensor, lang_ids: Tensor) -> None:
+        """Let each row's language write, and so learn, any of its pieces that the earlier training text lacked.
+
+        Args:
+            token_ids: [batch, length].
+            lang_ids: [batch].
+        """
+        languages = lang_ids[:, None].expand_as(token_ids)
+        is_new = (token_ids >= FIRST_ORDINARY) & ~self.vocabularies[languages, token_ids]
+        if is_new.any():
+            allowed = torch.tensor(True, device=token_ids.device)
+            self.vocabularies = nn.Buffer(self.vocabularies.index_put((languages[is_new], token_ids[is_new]), allowed))
 
     def logits(self, hidden: Tensor, lang_ids: Tensor) -> Tensor:
         """[batch, length, vocabulary], with -inf for the tokens that a row's language cannot write.

@@ -26,9 +26,7 @@ LEAST_SCRIPT_SHARE = 0.01  # of a language's letters
 LONGEST_SENTENCE = 60  # words
 MOST_LENGTH_RATIO = 4
 
-_BETWEEN_SENSES = regex.compile(
-    r"[;；؛,，،、/]"
-)  # Commas too, since only short rows are parted.
+_BETWEEN_SENSES = regex.compile(r"[;；؛,，،、/]")  # Commas too, since only short rows are parted.
 _NOTE = regex.compile(r"\([^()]*\)|（[^（）]*）|\[[^\[\]]*\]")
 _OUTER_MARKS = regex.compile(r"^[\p{P}\s]+|[\p{P}\s]+$")
 _FULL_STOP = regex.compile(r"\p{STerm}\W*$")
@@ -44,7 +42,7 @@ class Row(NamedTuple):
     """A word, phrase or sentence with its translation.
 
     Args:
-        texts: One for each of the model's languages.
+        texts: One for each of the model's languages, or a caption alone.
         place: Its file and line.
     """
 
@@ -91,14 +89,13 @@ class Lesson:
             rows += self._listed_rows(word_list, encoding_of(encoding))
         for row in rows:
             self._sort(row)
-        captions = [reader.mono(mono or {}, code) for code in self.languages]
-        self.captions = [[text for text, _ in side if _size(text) <= LONGEST_SENTENCE] for side in captions]
+        self.captions = [self._usable_captions(mono or {}, lang) for lang in range(len(self.languages))]
         self._check()
 
     def _check(self) -> None:
         """Refuse a lesson with nothing in it, or with more than can be learned in minutes."""
         if len(self.sentences) > MOST_SENTENCES:
-            raise CorpusTooLarge(f"{len(self.sentences):,} translations are a corpus; give them to VPUMMTTrainer")
+            raise CorpusTooLarge(f"{len(self.sentences):,} translations are a corpus; train on them as --parallel")
         if len(self.entries) > MOST_ENTRIES:
             raise InputError(
                 f"there are {len(self.entries):,} entries, and a lesson takes {MOST_ENTRIES:,}; "
@@ -131,6 +128,14 @@ class Lesson:
             first, second = (lines.get(text, set()) for text in pair)
             rows.append(Row(pair, f"{path}, {unit} {min(first & second or first | second)}"))
         return rows
+
+    def _usable_captions(self, mono: Sources, lang: int) -> list[str]:
+        code, reading = self.languages[lang], self._readings.all[lang]
+        texts = [text for text, _ in self.reader.mono(mono, code)]
+        faults = {text: fault for text in texts if (fault := _fault_of_caption(text, reading, code))}
+        for text, places in self.reader.origins.places(code, faults).items():
+            self.unusable.append((Row((text,), places[0]), faults[text]))
+        return [text for text in texts if text not in faults]
 
     def _sort(self, row: Row) -> None:
         senses = [list(_senses(text)) for text in row.texts]
@@ -188,6 +193,12 @@ def _fault_of_sentence(row: Row) -> str | None:
     return None
 
 
+def _fault_of_caption(text: str, reading: Reading, code: str) -> str | None:
+    if _size(text) > LONGEST_SENTENCE:
+        return f"it has more than {LONGEST_SENTENCE} words; give one sentence a row"
+    return _fault_of_script(text, reading, code) if any(map(str.isalpha, text)) else "it has no word"
+
+
 def _fault_of_entry(texts: Sequence[str]) -> str | None:
     for text in texts:
         if _size(text) > LONGEST_PHRASE or len(text) >= LONGEST_PIECE:
@@ -202,4 +213,4 @@ def _fault_of_script(text: str, reading: Reading, code: str) -> str | None:
     scripts = reading.alphabet.scripts
     if any(scripts[script_of(letter)] >= LEAST_SCRIPT_SHARE * scripts.total() for letter in letters):
         return None
-    return f"the {code} side is in {script_name(letters[0])} script, which the model's {code} is not; check the columns"
+    return f"the {code} text is in {script_name(letters[0])} script, which the model's {code} is not; check its code"

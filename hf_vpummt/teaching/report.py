@@ -113,7 +113,7 @@ def examine(plan: Plan, translators: Sequence[Translator], validation: Sequence[
         )
     for name, (before_lesson, after_lesson) in figures.items():
         if any(kind in name and before_lesson - after_lesson > loss for kind, loss in NOTABLE_LOSSES.items()):
-            warnings.append(f"{name} fell. Check the sheet for wrong rows, and keep the earlier model")
+            warnings.append(f"{name} fell, so the earlier model may be better. Check the sheet for wrong rows")
     by_entry = list(zip(lesson.entries, map(list, zip(*outcomes, strict=True)), strict=True))
     return Report(lesson.languages, by_entry, lesson.unusable, figures, warnings)
 

@@ -17,7 +17,7 @@ from ..translation.translator import Translator
 from .length import fit_length_penalty
 from .lesson import ENOUGH_SENTENCES, Lesson
 from .plan import Plan
-from .report import Report, examine
+from .report import Report
 from .trainer import LessonTrainer
 
 logger = logging.getLogger(__name__)
@@ -60,6 +60,6 @@ def teach(
     if len(lesson.sentences) >= ENOUGH_SENTENCES:
         with autocast(args):
             pupil.generation_config.length_penalty = fit_length_penalty(before, lesson.sentences)
-    LessonTrainer(plan, processor, args).train()
-    with autocast(args):
-        return examine(plan, [before, Translator(pupil, processor)], validation)
+    trainer = LessonTrainer(plan, processor, args, before, validation)
+    trainer.train()
+    return trainer.report

@@ -5,6 +5,7 @@ away. So the old tokens' embeddings, which are the output layer too, never chang
 that only the encoder reads.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from datasets import Dataset
 from torch import Tensor, nn
 from torch.optim.lr_scheduler import LambdaLR
 
+from ..errors import InputError
+from ..hub.files import CONFIG
 from ..network.layers import DecoderLayer, EncoderLayer
 from ..processing_vpummt import VPUMMTProcessor
 from ..trainer.arguments import VPUMMTTrainingArguments
@@ -24,6 +27,7 @@ from ..trainer.trainer import VPUMMTTrainer
 from ..translation.translator import Translator
 from .plan import Part, Plan
 from .probing import fix_unsure_terms
+from .report import Report, examine
 
 WORD_SPEED = 33  # the learning rate of words' embeddings and offsets, as a multiple of the recipe's
 WORD_SPEED_BESIDE_LAYERS = 16
@@ -38,15 +42,26 @@ class LessonTrainer(VPUMMTTrainer):
         plan: Holds the model.
         processor: The model's.
         args: The run's. The recipe is the plan's, and the last weights are kept.
+        before: Holds the model as it was.
+        validation: Each language's side of some translations that are not taught. They may be empty.
+
+    Attributes:
+        report: What the lesson changed, once it is over.
     """
+
+    report: Report
 
     def __init__(
         self,
         plan: Plan,
         processor: VPUMMTProcessor,
         args: VPUMMTTrainingArguments,
+        before: Translator,
+        validation: Sequence[Sequence[str]],
     ) -> None:
         self.plan = plan
+        self._before = before
+        self._untaught = validation
         languages = enumerate(plan.lesson.languages)
         super().__init__(
             plan.model,
@@ -128,3 +143,15 @@ class LessonTrainer(VPUMMTTrainer):
             "fixed_terms": terms,
             "metrics": {},
         }
+        self._judge()
+
+    def _judge(self) -> None:
+        """A lesson that did harm takes no other model's place."""
+        with autocast(self.args):
+            after = Translator(self.model, self.processing_class)
+            self.report = examine(self.plan, [self._before, after], self._untaught)
+        if self.report.warnings and (self.args.push_to_hub or (self.folder.path / CONFIG).exists()):
+            raise InputError(
+                f"{self.report.warnings[0]}. Nothing was replaced or pushed; "
+                "for the whole report and the model, teach into a new --out without --push-to-hub"
+            )

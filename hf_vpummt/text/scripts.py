@@ -1,6 +1,8 @@
 """Which script a character belongs to."""
 
 import unicodedata
+from collections import Counter
+from collections.abc import Iterable
 from functools import cache
 
 import icu
@@ -31,3 +33,13 @@ def script_name(character: str) -> str:
         character: One character.
     """
     return icu.Script.getScript(ord(character)).getName().replace("_", " ")
+
+
+def main_script(texts: Iterable[str]) -> str | None:
+    """The English name of the script that most letters are in, if there are any.
+
+    Args:
+        texts: A sample.
+    """
+    counts = Counter(map(script_name, filter(str.isalpha, "".join(texts))))
+    return max(counts, key=counts.__getitem__, default=None)

@@ -57,6 +57,7 @@ from .reporting import announced_if_slow, report_checkup
 from .resuming import Resume, choose_checkpoint, clear_the_way
 from .run import Run
 from .validation import SAMPLES, Validation
+from .warm_start import token_counts
 
 logger = logging.getLogger(__name__)
 
@@ -411,6 +412,9 @@ class VPUMMTTrainer(RecipeLoop):
 
     def _record_training(self, summary: dict[str, Any]) -> None:
         self.model.config.training_summary = summary
+        if self._ancestors:
+            for corpus, counts in zip(self.corpora.analyses(), token_counts(self._data), strict=True):
+                self.processing_class.tokenizer.count_as_met(corpus, counts.tolist())
         held_out = [captions.texts for captions in self.corpora.main.held_out]
         self.model.config.doubt_thresholds = calibrate(self._validation().translator, held_out)
 

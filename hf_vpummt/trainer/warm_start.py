@@ -23,7 +23,7 @@ def allow_tokens(model: VPUMMTForConditionalGeneration, data: Sequence[TrainingD
     is_neutral = ~data[0].has_letters
     is_neutral[:FIRST_TEXT] = False
     is_neutral[EOS] = True
-    allowed = _token_counts(data) > 0
+    allowed = token_counts(data) > 0
     allowed[:, : len(is_neutral)] |= is_neutral
     vocabularies = model.encoder.embeddings.vocabularies
     vocabularies.copy_(allowed if only else allowed | vocabularies.cpu())
@@ -36,7 +36,7 @@ def warm_start(model: VPUMMTForConditionalGeneration, curriculum: Curriculum) ->
         model: It is changed in place.
         curriculum: The objectives and their corpora.
     """
-    model.encoder.embeddings.output_bias.data.copy_((_token_counts(curriculum.data) + 1).log() / 2)
+    model.encoder.embeddings.output_bias.data.copy_((token_counts(curriculum.data) + 1).log() / 2)
     if model.encoder.word_detectors is not None:
         fit_detectors(model.encoder.word_detectors, curriculum.data)
     for objective in curriculum.first_of_each_name():
@@ -47,5 +47,10 @@ def warm_start(model: VPUMMTForConditionalGeneration, curriculum: Curriculum) ->
         search.update(num_beams=recipe.num_beams, length_penalty=recipe.length_penalty)
 
 
-def _token_counts(data: Sequence[TrainingData]) -> Tensor:
+def token_counts(data: Sequence[TrainingData]) -> Tensor:
+    """[languages, vocabulary]: how often each token occurs.
+
+    Args:
+        data: Each of the run's corpora.
+    """
     return torch.stack([part.counts for part in data]).sum(0)

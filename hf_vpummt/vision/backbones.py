@@ -13,6 +13,7 @@ from PIL import Image
 
 from ..errors import InputError
 from ..runtime.devices import choose_device, fast_dtype
+from .bundles import weights_digest
 from .features import FeatureSpec, Picture, join_rows, with_origin
 from .networks import Network, find_network
 from .pictures import PictureInput, open_picture
@@ -121,8 +122,9 @@ def _specs_of(backbone: str) -> list[FeatureSpec]:
     if Path(name).is_dir():
         network = find_network(str(Path(name).resolve()))
     else:
-        name, _, revision = name.partition("@")
-        network = find_network(name, revision or None)
+        name, _, wanted = name.partition("@")
+        network = find_network(name, wanted or None)
+    revision = network.revision or weights_digest(Path(network.name))
     settings = _parse_options(backbone, options, network.defaults | {"size": network.size})
     size = settings.pop("size", network.size)
     preprocessing = {"size": size, **_normalisation(network)}
@@ -135,9 +137,7 @@ def _specs_of(backbone: str) -> list[FeatureSpec]:
         if not 1 <= setting <= most:
             raise InputError(f"{backbone}: at size={size}, {kind} can be at most {most}; change one of them")
         count = setting**2 if kind == "grid" else setting
-        specs.append(
-            FeatureSpec(kind, count, network.dim, network.name, preprocessing, network.num_labels, network.revision)
-        )
+        specs.append(FeatureSpec(kind, count, network.dim, network.name, preprocessing, network.num_labels, revision))
     return specs
 
 

@@ -30,6 +30,7 @@ def extract_features(
     specs: Sequence[FeatureSpec] | None = None,
     names: Iterable[str | None] | None = None,
     device: torch.device | str | None = None,
+    is_cache: bool = False,
 ) -> FeatureStore:
     """Bring a store up to date. Only new and changed pictures are computed.
 
@@ -39,12 +40,20 @@ def extract_features(
         specs: The rows to compute. By default, an existing store keeps its own and a new one gets the default's.
         names: The pictures wanted. By default, all in the folder.
         device: Where the backbones run. By default, the accelerator if there is one.
+        is_cache: Whether the store is a run's own, in which another folder's pictures may be replaced.
     """
     device = choose_device(device)
     paths, missing = _locate(PictureFolder(pictures_dir), names)
+    folder = Path(pictures_dir) if pictures_dir else None
+    has_store = Path(out, MANIFEST).exists()
+    if folder and has_store and not is_cache and (clashes := FeatureStore(out).clashes(folder, paths)):
+        raise InputError(
+            f"{paths[clashes[0]]}: {out} has another picture of this name, from another folder; "
+            "extract a folder that holds both, or extract to a new store"
+        )
     if specs is None:
-        specs = FeatureStore(out).specs if Path(out, MANIFEST).exists() else feature_specs()
-    with write_store(out, specs) as writer:
+        specs = FeatureStore(out).specs if has_store else feature_specs()
+    with write_store(out, specs, folder) as writer:
         broken = _update(writer, PictureEncoder(writer.specs, device), paths)
         _report(Path(out, SKIPPED), [f"{name}: not found" for name in missing] + broken)
     if len(broken) == len(paths):

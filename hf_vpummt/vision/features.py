@@ -22,7 +22,7 @@ class FeatureSpec:
         backbone: A Hub id or a folder. None for imported features, which cannot be computed from a raw picture.
         preprocessing: The `size` that a picture is resized to, and the `mean` and `std` of each channel.
         num_labels: The detector's classes.
-        revision: The commit of a Hub backbone. None where it is not recorded, which matches any commit.
+        revision: The commit of a Hub backbone, or a digest of a local one's weights. None matches any.
     """
 
     kind: str

@@ -6,7 +6,7 @@ A shard is written once, atomically, and lists its own pictures. A later shard o
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -33,6 +33,7 @@ class _Entry(NamedTuple):
     row: int
     stamp: str  # of the source file, to tell when it changes
     digest: str  # of the rows
+    folder: str  # a digest of the source folder's path, if that was recorded
 
 
 class FeatureStore:
@@ -106,6 +107,18 @@ class FeatureStore:
         """The `file_stamp` that each picture's source had when its features were made."""
         return {name: entry.stamp for name, entry in self._entries.items()}
 
+    def clashes(self, folder: Path, files: Mapping[str, Path]) -> list[str]:
+        """The names under which the store has another picture, from another folder. A copy has the same size.
+
+        Args:
+            folder: Pictures that are to be added.
+            files: Their files, by name.
+        """
+        own = _folder_digest(folder)
+        others = {name: entry.stamp for name, entry in self._entries.items() if entry.folder not in ("", own)}
+        shared = [name for name, file in files.items() if name in others and file.exists()]
+        return [name for name in shared if not others[name].startswith(f"{files[name].stat().st_size}:")]
+
     def _find(self, name: object) -> _Entry | None:
         found = self._index.find(name) if isinstance(name, str) else None
         return None if found is None else self._entries[found]
@@ -121,7 +134,7 @@ class FeatureStore:
         for name in removed:
             self._entries.pop(name, None)
         for row, (name, stamp, digest) in enumerate(pictures):
-            self._entries[name] = _Entry(path, row, stamp, digest)
+            self._entries[name] = _Entry(path, row, stamp, digest, metadata.get("folder", ""))
 
 
 class StoreWriter:
@@ -129,10 +142,12 @@ class StoreWriter:
 
     Args:
         path: The store's folder.
+        folder: The one that the pictures are from, if any.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, folder: Path | None) -> None:
         store = FeatureStore(path)
+        self._folder = _folder_digest(folder) if folder else ""
         self.specs = store.specs
         self._path = path
         self._stamps = store.stamps()
@@ -181,19 +196,20 @@ class StoreWriter:
             return
         columns = map(torch.stack, zip(*(picture for _, _, picture in added), strict=True))
         pictures = [(name, stamp, _digest(picture)) for name, stamp, picture in added]
-        metadata = {"pictures": json.dumps(pictures), "removed": json.dumps(removed)}
+        metadata = {"pictures": json.dumps(pictures), "removed": json.dumps(removed), "folder": self._folder}
         self._last_shard += 1
         shard = self._path / f"shard-{self._last_shard:06}.safetensors"
         write_atomically(shard, save(dict(zip(Picture._fields, columns, strict=False)), metadata))
 
 
 @contextmanager
-def write_store(path: str | Path, specs: Sequence[FeatureSpec]) -> Iterator[StoreWriter]:
+def write_store(path: str | Path, specs: Sequence[FeatureSpec], folder: Path | None = None) -> Iterator[StoreWriter]:
     """Create a store or add to one. Other writers wait, and what was added survives an interruption.
 
     Args:
         path: The store's folder.
         specs: The rows that it holds, or is to hold.
+        folder: The one that the pictures are from, if any.
     """
     path = Path(path)
     path.mkdir(parents=True, exist_ok=True)
@@ -205,7 +221,7 @@ def write_store(path: str | Path, specs: Sequence[FeatureSpec]) -> Iterator[Stor
         else:
             manifest = {"format_version": FORMAT_VERSION, "specs": [asdict(spec) for spec in specs]}
             write_atomically(path / MANIFEST, json.dumps(manifest, indent=2).encode())
-        writer = StoreWriter(path)
+        writer = StoreWriter(path, folder)
         try:
             yield writer
         finally:
@@ -238,6 +254,10 @@ def _read_specs(folder: Path) -> list[FeatureSpec]:
 
 def _shards(path: Path) -> list[Path]:
     return sorted(path.glob(f"shard-{'[0-9]' * 6}.safetensors"))
+
+
+def _folder_digest(folder: Path) -> str:
+    return hashlib.sha256(bytes(folder.resolve())).hexdigest()[:16]
 
 
 def _digest(picture: Picture) -> str:

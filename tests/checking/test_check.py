@@ -13,6 +13,7 @@ from hf_vpummt.checking.report import short_form
 from hf_vpummt.checking.strays import Stray, Vocabularies
 from hf_vpummt.data.corpora import Corpora
 from hf_vpummt.data.synthetic import Scene
+from hf_vpummt.errors import InputError
 from hf_vpummt.vision.backbones import PictureEncoder
 
 
@@ -78,11 +79,18 @@ def test_each_kind_of_stray_is_told_from_an_unusual_caption():
     assert Vocabularies([[*captions("en"), *unusual, *strays], german]).strays(0) == strays
 
 
-def test_the_short_form_notices_swapped_files_and_changes_nothing(write):
-    corpora = Corpora({"en": write("a", captions("qaa")), "ka": write("b", captions("en"))})
+def test_swapped_files_are_refused(write):
+    files = write("a", captions("qaa")), write("b", captions("en"))
+    with pytest.raises(InputError, match="the en text is in Georgian script, and the ka text in Latin"):
+        Corpora(dict(zip(("en", "ka"), files, strict=True)))
+    assert Corpora(dict(zip(("en-Geor", "ka-Latn"), files, strict=True))).languages == ["en-Geor", "ka-Latn"]
+
+
+def test_the_short_form_notices_an_unusual_script_and_changes_nothing(write):
+    corpora = Corpora({"en": write("a", captions("qaa")), "de": write("b", captions("en"))})
     before = set(vars(corpora))
     text = short_form(corpora)
-    assert "200 English (0% pictured) and 200 Georgian" in text
+    assert "200 English (0% pictured) and 200 German" in text
     assert "in Georgian script, but English is usually written in Latin" in text
     assert set(vars(corpora)) == before  # An analysis cached now would include the held-out captions.
 

@@ -91,13 +91,15 @@ def test_a_changed_heading_lets_no_guess_through(write, read):
         assert read(write("a.csv", [f"en,de,probability,{heading},suggested", *rows]), ["en", "de"]) == [
             ("dog", "Hund")
         ]
-    with pytest.raises(InputError, match="no column headed `confirm or correct`"):
-        read(write("a.csv", ["en,de,probability,richtig?,suggested", *rows]), ["en", "de"])
+    for others in "probability,richtig?,suggested", "sure,richtig?,suggested", "probability,count,note":
+        with pytest.raises(InputError, match="no column headed `confirm or correct`"):
+            read(write("a.csv", [f"en,de,{others}", *rows]), ["en", "de"])
 
 
-def test_crosses_alone_are_ticks(tmp_path):
+def test_a_cross_may_be_a_tick_or_strike_out(tmp_path):
     write_sheet(tmp_path / "a.csv", REVIEW, [["dog", "Hund", 0.9, "X", "Hund"], ["cow", "Kuh", 0.9, "", "Kuh"]])
-    assert as_word_list(tmp_path / "a.csv", ["en", "de"]) == [("dog", "Hund")]
+    with pytest.raises(InputError, match="line 2: `X` may mean right or wrong"):
+        as_word_list(tmp_path / "a.csv", ["en", "de"])
 
 
 def test_a_dictionary_keeps_its_phrases_and_senses(write):

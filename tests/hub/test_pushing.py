@@ -203,6 +203,18 @@ def test_a_branch_or_a_pull_request_leaves_the_main_branch_alone(hub, shipped):
     assert "refs/pr/1" in hub.repos["stranger/model"].branches
 
 
+def test_of_several_models_scores_only_the_pushed_ones_join_its_card(hub, shipped, tmp_path, refusal):
+    def results(*folders):
+        models = {str(folder): {"model": str(folder), "from": "en", "to": "ug"} for folder in folders}
+        systems = {name: {"bleu": {"value": value, "signature": ""}} for value, name in enumerate(models, 1)}
+        (tmp_path / "results.json").write_text(json.dumps({"models": models, "systems": systems}))
+        return f"--scores=mine={tmp_path}/results.json"
+
+    assert "has no scores for" in refusal("push", shipped, "me/model", results("baseline", "other"))
+    assert not main(["push", str(shipped), "me/model", results("baseline", shipped)])
+    assert card_of(hub, "me/model").data.eval_results[-1].metric_value == 2
+
+
 def test_scores_join_the_card_under_any_name_and_replace_their_like(hub, shipped, tmp_path, refusal):
     results = tmp_path / "results.json"
     earlier = [

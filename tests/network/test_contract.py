@@ -178,15 +178,18 @@ def test_added_tokens_can_be_learned_and_saved(talker, inputs, labels, tmp_path)
     assert loaded.generate(**inputs).max() < 40
 
 
-def test_a_token_is_learned_once_it_is_allowed(talker, inputs):
+@pytest.mark.parametrize("smoother", [None, LabelSmoother(0.1)])
+def test_training_learns_a_token_that_the_language_could_not_write(talker, inputs, smoother):
     model = talker()
-    labels = torch.tensor([[12, -100]]).expand(12, -1)
-    bias = model.encoder.embeddings.output_bias
-    for is_allowed in False, True:
-        if is_allowed:
-            model.allow_tokens(labels, "ug")
-        (gradient,) = torch.autograd.grad(model(**inputs, labels=labels).loss, bias)
-        assert bool(gradient[1, 12] < 0) == is_allowed
+    labels = torch.tensor([[12, 2, -100]]).expand(12, -1)
+    embeddings = model.encoder.embeddings
+    before = embeddings.vocabularies.clone()
+    shifted = model.prepare_decoder_input_ids_from_labels(labels)
+    for is_training in False, True:
+        output = model.train(is_training)(**inputs, decoder_input_ids=shifted, labels=None if smoother else labels)
+        (gradient,) = torch.autograd.grad(smoother(output, labels) if smoother else output.loss, embeddings.output_bias)
+        assert bool(gradient[1, 12] < 0) == is_training
+    assert (embeddings.vocabularies != before).nonzero().tolist() == [[1, 12]]
 
 
 def test_the_librarys_label_smoothing_has_the_gradient_of_our_own(talker, inputs, labels):

@@ -2,15 +2,24 @@ import contextlib
 import csv
 import io
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 import torch
 from transformers import pipeline
 
-from hf_vpummt import InputError, Translator, VPUMMTForConditionalGeneration, VPUMMTProcessor, VPUMMTTokenizer
+from hf_vpummt import (
+    InputError,
+    Translator,
+    VPUMMTForConditionalGeneration,
+    VPUMMTProcessor,
+    VPUMMTTokenizer,
+    VPUMMTTrainingArguments,
+)
 from hf_vpummt.cli import main
 from hf_vpummt.data.synthetic import COLOURS, SHAPES
+from hf_vpummt.teaching import report, teach
 from hf_vpummt.teaching.lesson import Lesson
 from hf_vpummt.teaching.vocabulary import grow_tokenizer
 
@@ -166,6 +175,24 @@ def test_headings_outrank_a_guess_from_the_words(write, top):
     assert [row.texts for row in lesson.entries] == [("dog", "ئىت")]
     with pytest.raises(InputError, match="no row can be taught"):
         Lesson(tokenizer, word_list=write("headed.csv", [*top, "ئىت,dog"]))
+
+
+def test_captions_that_cannot_be_taught_are_named(write):
+    captions = write("new.txt", ["A dog runs.", "بىر ئىت يۈگۈردى.", "dog " * 61])
+    lesson = Lesson(VPUMMTTokenizer.from_pretrained(SHIPPED), mono={"en": captions})
+    assert lesson.captions == [["A dog runs."], []]
+    (script, in_script), (length, too_long) = lesson.unusable
+    assert script.place.endswith("line 2") and "Arabic script" in in_script
+    assert length.place.endswith("line 3") and "more than 60 words" in too_long
+
+
+def test_a_lesson_that_did_harm_replaces_no_model(trained, write, tmp_path, monkeypatch):
+    model = shutil.copytree(trained, tmp_path / "model")
+    monkeypatch.setitem(report.NOTABLE_LOSSES, "round trips", -100)
+    arguments = VPUMMTTrainingArguments(str(model), max_steps=2, overwrite=True)
+    with pytest.raises(InputError, match="Nothing was replaced or pushed"):
+        teach(model, arguments, word_list=write("words.csv", ["en,qaa", f"kite,{NEW_WORDS['kite']}"]))
+    assert all((model / file.name).read_bytes() == file.read_bytes() for file in trained.glob("*.*"))
 
 
 def test_what_cannot_be_taught_is_refused(trained, refusal, write, tmp_path):

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from pathlib import Path
 
 import openpyxl
 import torch
@@ -40,6 +41,20 @@ def test_training_goes_on_from_an_adapter(quick, tmp_path):
     trainer.train()
     tuned, first = VPUMMTConfig.from_pretrained(tmp_path / "out").training_summary["ancestors"]
     assert (tuned["parallel_pairs"], first["parallel_pairs"]) == (None, 0)  # What the adapter saw is not known.
+
+
+def test_words_that_further_training_met_are_no_longer_unknown(write, tmp_path, command):
+    shipped = Path(__file__).parents[2] / "model_cards" / "en-ug"
+    before = VPUMMTTokenizer.from_pretrained(shipped)
+    english = before.readings.all[0]
+    word = next(word for word in english.synonyms if f" {word}" in english.counts and not english.knows(word))
+    en = write("en.txt", [f"A man sees the {word} {number} times." for number in range(80)])
+    ug = write("ug.txt", [f"بىر ئەر {number} قېتىم كۆردى." for number in range(80)])
+    options = f"--mono=en={en}", f"--mono=ug={ug}", "--max-steps=3", "--batch-size=8"
+    command("train", "--model", shipped, *options, "--out", tmp_path / "out")
+    after = VPUMMTTokenizer.from_pretrained(tmp_path / "out")
+    assert after.readings.all[0].knows(word) and after.readings.all[0].knows("dog")
+    assert before.synonyms["en"].keys() - after.synonyms["en"].keys() == {word}
 
 
 def test_a_bad_starting_model_is_found_before_any_work(quick, small_corpus, tmp_path, refusal, capsys):

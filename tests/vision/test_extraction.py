@@ -1,10 +1,12 @@
 import json
 import pickle
+import shutil
 from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 import torch
+from transformers import Dinov2Config, Dinov2Model
 
 from hf_vpummt.cli import main
 from hf_vpummt.errors import InputError
@@ -52,6 +54,30 @@ def test_only_new_and_changed_pictures_are_computed(draw, extract, read):
     assert after.fingerprint(["same"]) == before.fingerprint(["same", None, "same"])
     assert all(after.fingerprint([name]) != before.fingerprint([name]) for name in ("changed", "new"))
     assert not torch.equal(after["changed"].features, before["changed"].features)
+
+
+def test_another_folders_picture_of_the_same_name_is_not_replaced(tmp_path, draw, extract):
+    draw("0001.png")
+    before = extract().fingerprint()
+    copy = shutil.copytree(tmp_path / "pictures", tmp_path / "copy", copy_function=shutil.copyfile)
+    assert extract_features(copy, tmp_path / "store").fingerprint() == before
+    other = draw("other/0001.png").parent
+    with pytest.raises(InputError, match="has another picture of this name"):
+        extract_features(other, tmp_path / "store")
+    assert FeatureStore(tmp_path / "store").fingerprint() == before
+    assert extract_features(other, tmp_path / "store", is_cache=True).fingerprint() != before
+
+
+def test_a_local_backbone_with_other_weights_is_refused(tmp_path, draw, backbones):
+    backbone = shutil.copytree(backbones["dinov2"], tmp_path / "backbone")
+    pictures = draw("first.png").parent
+    extract_features(pictures, tmp_path / "store", feature_specs([str(backbone)]))
+    Dinov2Model(Dinov2Config.from_pretrained(backbone)).save_pretrained(backbone)
+    draw("second.png")
+    with pytest.raises(InputError, match="its weights are not those that made the features"):
+        extract_features(pictures, tmp_path / "store")
+    with pytest.raises(InputError, match="extract to a new folder"):
+        extract_features(pictures, tmp_path / "store", feature_specs([str(backbone)]))
 
 
 def test_an_interrupted_run_resumes(tmp_path, draw, extract, read, monkeypatch):

@@ -68,18 +68,16 @@ def reviewed(table: Table) -> Table:
 def _check_unreviewed(table: Table) -> None:
     """A dictionary whose column of answers was renamed or removed must not pass for a list of known translations."""
     keys = set(map(heading_key, table.header))
-    if {"probability", SUGGESTED} <= keys:
+    if SUGGESTED in keys or {"probability", "count"} <= keys:
         raise InputError(
             f"{table.place()}: holds the program's guesses, but no column headed `confirm or correct`; "
-            f"head the answers so, or remove the `{SUGGESTED}` column if every row is right"
+            "head the answers so, or keep only the two languages' columns if every row is right"
         )
-    if {"probability", "count"} <= keys:
-        logger.warning(f"{table.source}: has no `confirm or correct` column, so every row counts as right.")
 
 
 def _translation(guess: str, answer: str, original: str) -> str:
     mark = _as_mark(answer)
-    if mark in _YES or mark == _CROSS:
+    if mark in _YES:
         return guess
     if answer and mark not in _NO:
         return answer
@@ -90,14 +88,10 @@ def _check_marks(table: Table, answers: Sequence[str]) -> None:
     marks = list(map(_as_mark, answers))
     counts = Counter(filter(None, marks))
     for mark, count in counts.items():
-        if mark == _CROSS:
-            is_unclear = not _YES.isdisjoint(counts)
-        elif mark in _YES or mark in _NO:
-            is_unclear = False
-        else:
-            is_repeated = count > _MOST_REPEATS and 2 * count > counts.total()
-            is_unclear = is_repeated or not any(map(str.isalnum, mark))
-        if is_unclear:
+        if mark in _YES or mark in _NO:
+            continue
+        is_repeated = count > _MOST_REPEATS and 2 * count > counts.total()
+        if is_repeated or mark == _CROSS or not any(map(str.isalnum, mark)):
             row = marks.index(mark)
             raise InputError(
                 f"{table.place(row)}: `{answers[row]}` may mean right or wrong; write yes, no or the right translation"
