@@ -25,7 +25,7 @@ from .network.packing import is_tracing
 from .network.recurrent import RecurrentDecoder, RecurrentEncoder
 from .processing_vpummt import VPUMMTProcessor
 from .runtime.saved_files import check_intact, naming_damaged_files, saved_files
-from .text.directions import other_language
+from .text.directions import language_indices, other_language
 from .text.token_ids import IGNORED
 from .vision.features import present_regions
 
@@ -104,6 +104,17 @@ class VPUMMTPreTrainedModel(ModelFromInstalledPackage, VPUMMTModule, LanguageDet
             modality: Ignored, as one encoder reads words and pictures.
         """
         return self.encoder
+
+    def allow_tokens(self, token_ids: Tensor | Sequence[int], lang: str) -> None:
+        """Let a language write, and so learn, tokens that its training text did not have.
+
+        Args:
+            token_ids: Of any shape. Special tokens and -100 are passed over.
+            lang: The language's code.
+        """
+        languages = torch.tensor(language_indices(self.config.languages, lang, rows=1), device=self.device)
+        ids = torch.as_tensor(token_ids, dtype=torch.long, device=self.device)
+        self.encoder.embeddings.allow(ids.clamp(min=0).reshape(1, -1), languages)
 
 
 class VPUMMTForConditionalGeneration(VPUMMTPreTrainedModel, VPUMMTGenerationMixin):

@@ -201,10 +201,11 @@ class VPUMMTTokenizer(FromInstalledPackage, TokenizersBackend):
             token_counts: How often they have each token, by id.
         """
         if self.piece_counts:
-            counts = self.piece_counts[self.languages.index(str(corpus.language))]
+            lang = self.languages.index(str(corpus.language))
+            counts = self.readings.all[lang].counts
             for piece, index in self.readings.ids.items():
                 if index >= FIRST_PIECE and token_counts[index] > counts.get(piece, 0):
-                    counts[piece] = token_counts[index]
+                    self.piece_counts[lang][piece] = token_counts[index]
         synonyms = (self.synonyms or {}).get(str(corpus.language), {})
         for word, count in corpus.word_counts.items():
             if count >= LEARNED_COUNT:

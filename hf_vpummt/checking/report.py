@@ -34,7 +34,10 @@ _VERDICTS = {
 
 
 def short_form(
-    corpora: Corpora, images: str | Path | None = None, features: str | Path | FeatureStore | None = None
+    corpora: Corpora,
+    images: str | Path | None = None,
+    features: str | Path | FeatureStore | None = None,
+    is_new_model: bool = True,
 ) -> str:
     """A few lines on the data. No word is analysed, no picture opened, and `corpora` is left as it is.
 
@@ -42,10 +45,13 @@ def short_form(
         corpora: As they were read, before pictures are attached.
         images: The folder of pictures.
         features: Or their store.
+        is_new_model: Whether this is all that the model will have seen, so that its quality can be foretold.
     """
     census = take_census(corpora, pictures_at_hand(images, features))
     counts = (f"{side.captions:,} {_name(side)} ({side.pictured_share:.0%} pictured)" for side in census.languages)
     lines = [f"Captions: {' and '.join(counts)}.", *problems(census)]
+    if not is_new_model:
+        return "\n".join(lines)
     lines.append(f"Judging by measured runs of the default recipe, expect {_range(outlook(census))}.")
     lines += [f"What would help most: {best}" for best in islice(advice(census), 1)]
     return "\n".join([*lines, "`vpummt check` with the same data says more."])

@@ -9,7 +9,7 @@ import numpy as np
 import regex
 from scipy.special import bdtr
 
-from ..text.scripts import script_name
+from ..text.scripts import writing_of
 from ..text.words import UNSPACED
 
 LEAST_SCRIPT_SHARE = 0.2  # of a line's words
@@ -22,7 +22,6 @@ STRANGENESS = 0.33  # How much of a line's spelling must be new, beyond what is 
 
 # Each character of an unspaced script counts as a word: that needs no segmenter, and tells languages apart as well.
 _WORD = regex.compile(rf"[{UNSPACED}]|\p{{L}}[[\p{{L}}\p{{M}}]--[{UNSPACED}]]*", regex.VERSION1)
-_WRITTEN_WITH = {"Hiragana": "Han", "Katakana": "Han", "Common": "Han"}  # Japanese's length mark is `Common`.
 
 
 class Stray(StrEnum):
@@ -70,8 +69,8 @@ class Vocabularies:
         self._sides = [Lines(texts, ids) for texts in corpora]
         self._words = list(ids)
         self._counts = [np.bincount(side.words, minlength=len(ids)) for side in self._sides]
-        script_of = {letter: script_name(letter) for letter in {word[0] for word in ids}}
-        scripts = [_WRITTEN_WITH.get(script_of[word[0]], script_of[word[0]]) for word in ids]
+        script_of = {letter: writing_of(letter) for letter in {word[0] for word in ids}}
+        scripts = [script_of[word[0]] for word in ids]
         self._script_names, self._scripts = np.unique(scripts, return_inverse=True)
 
     def scripts(self, side: int) -> dict[str, float]:

@@ -105,5 +105,5 @@ def _train(args: argparse.Namespace, arguments: VPUMMTTrainingArguments) -> None
         encoding=args.encoding,
     )
     if arguments.process_index == 0:
-        logger.info(short_form(trainer.corpora.main, args.images, args.features))
+        logger.info(short_form(trainer.corpora.main, args.images, args.features, is_new_model=args.model is None))
     trainer.train()

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from accelerate.utils import broadcast_object_list
 from datasets import Dataset
 from torch import Tensor, nn
 from torch.optim.lr_scheduler import LambdaLR
@@ -62,6 +63,7 @@ class LessonTrainer(VPUMMTTrainer):
         self.plan = plan
         self._before = before
         self._untaught = validation
+        self._may_replace_a_model = args.push_to_hub or Path(args.output_dir, CONFIG).exists()
         languages = enumerate(plan.lesson.languages)
         super().__init__(
             plan.model,
@@ -147,10 +149,15 @@ class LessonTrainer(VPUMMTTrainer):
 
     def _judge(self) -> None:
         """A lesson that did harm takes no other model's place."""
-        with autocast(self.args):
-            after = Translator(self.model, self.processing_class)
-            self.report = examine(self.plan, [self._before, after], self._untaught)
-        if self.report.warnings and (self.args.push_to_hub or (self.folder.path / CONFIG).exists()):
+        report = None
+        if self.is_world_process_zero():
+            with autocast(self.args):
+                after = Translator(self.model, self.processing_class)
+                report = examine(self.plan, [self._before, after], self._untaught)
+        (self.report,) = broadcast_object_list([report])
+        if self.report.warnings and self._may_replace_a_model:
+            if self.args.should_save:
+                self._close_checkpoints()
             raise InputError(
                 f"{self.report.warnings[0]}. Nothing was replaced or pushed; "
                 "for the whole report and the model, teach into a new --out without --push-to-hub"

@@ -95,7 +95,7 @@ def allow(model: VPUMMTForConditionalGeneration, tokens: Iterable[int] | Tensor,
         lang: The language's index.
     """
     ids = tokens if isinstance(tokens, Tensor) else torch.tensor(list(tokens), dtype=torch.long)
-    model.encoder.embeddings.allow(ids.reshape(1, -1).to(model.device), torch.tensor([lang], device=model.device))
+    model.allow_tokens(ids, model.config.languages[lang])
 
 
 def _new_letters(reading: Reading, texts: list[str]) -> dict[str, int]:

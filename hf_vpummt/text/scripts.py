@@ -35,11 +35,21 @@ def script_name(character: str) -> str:
     return icu.Script.getScript(ord(character)).getName().replace("_", " ")
 
 
+def writing_of(letter: str) -> str:
+    """`script_name`, but Japanese counts as Han.
+
+    Args:
+        letter: One letter.
+    """
+    name = script_name(letter)
+    return "Han" if name in ("Hiragana", "Katakana", "Common") else name  # Its length mark is `Common`.
+
+
 def main_script(texts: Iterable[str]) -> str | None:
     """The English name of the script that most letters are in, if there are any.
 
     Args:
         texts: A sample.
     """
-    counts = Counter(map(script_name, filter(str.isalpha, "".join(texts))))
+    counts = Counter(map(writing_of, filter(str.isalpha, "".join(texts))))
     return max(counts, key=counts.__getitem__, default=None)

@@ -397,15 +397,18 @@ class VPUMMTTrainer(RecipeLoop):
         self.save_model()
         if args.should_save:
             record_origin(self.model, self.folder.path)
-            if args.save_total_limit == 0:
-                self.folder.remove(self.folder.checkpoints())
-            self.folder.close(self.folder.checkpoints())
+            self._close_checkpoints()
             logger.info(f"Saved the weights of step {summary['chosen_step']} to {self.folder.path}")
             for warning in summary["warnings"]:
                 logger.warning(warning)
         self.accelerator.wait_for_everyone()
         if args.push_to_hub:
             self.push_to_hub()
+
+    def _close_checkpoints(self) -> None:
+        if self.args.save_total_limit == 0:
+            self.folder.remove(self.folder.checkpoints())
+        self.folder.close(self.folder.checkpoints())
 
     def _fingerprint(self) -> str:
         return self.corpora.fingerprint()

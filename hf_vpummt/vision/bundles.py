@@ -1,11 +1,15 @@
-"""Backbones that lie in a model's own folder, so that it takes pictures offline and can be moved."""
+"""Backbones that lie in a folder: a user's, or a model's own, so that it takes pictures offline and can be moved."""
 
 import hashlib
 import re
 from pathlib import Path
 
+from ..errors import InputError
+
 BUNDLES = "backbones"  # the folder beside the model's weights
 UNPUBLISHED = "bundled:"  # starts the name of a backbone that was a local folder. No Hub id has a colon.
+
+_WEIGHTS = r"model(-\d+-of-\d+)?\.safetensors(\.index\.json)?", r"pytorch_model(-\d+-of-\d+)?\.bin(\.index\.json)?"
 
 
 def bundle_name(backbone: str, revision: str | None) -> str:
@@ -24,7 +28,9 @@ def weight_files(folder: Path) -> list[Path]:
     Args:
         folder: A backbone's.
     """
-    return sorted(folder.glob("model*.safetensors*")) or sorted(folder.glob("pytorch_model*.bin*"))
+    names = sorted(path.name for path in folder.iterdir())
+    safetensors, pickles = ([folder / name for name in names if re.fullmatch(kind, name)] for kind in _WEIGHTS)
+    return safetensors or pickles
 
 
 def weights_digest(folder: Path) -> str:
@@ -38,3 +44,14 @@ def weights_digest(folder: Path) -> str:
         with path.open("rb") as file:
             hashlib.file_digest(file, lambda: digest)
     return digest.hexdigest()[:12]
+
+
+def check_local_weights(backbone: str, revision: str | None) -> None:
+    """Refuse a folder whose weights have changed. Other backbones pass.
+
+    Args:
+        backbone, revision: As a `FeatureSpec` records them, which is by an absolute path for a folder.
+    """
+    folder = Path(backbone)
+    if revision and folder.is_absolute() and folder.is_dir() and revision != weights_digest(folder):
+        raise InputError(f"{backbone}: its weights are not those that made the features; restore them, or extract anew")

@@ -8,7 +8,7 @@ import transformers
 from torch.nn.functional import adaptive_avg_pool2d
 
 from ..errors import InputError
-from .bundles import BUNDLES, UNPUBLISHED, bundle_name, weights_digest
+from .bundles import BUNDLES, UNPUBLISHED, bundle_name, check_local_weights
 from .downloads import download_weights, loading, pinned_commit
 from .features import FeatureSpec, Picture, grid_boxes, plain_rows
 
@@ -231,8 +231,8 @@ def find_network(name: str, revision: str | None = None, bundles: Path | None = 
             f"{name}: this backbone is only in the {BUNDLES} folder of the exported model; "
             "load the processor from a whole copy of that model"
         )
-    elif revision and Path(name).is_dir() and revision != weights_digest(Path(name)):
-        raise InputError(f"{name}: its weights are not those that made the features; restore them, or extract anew")
+    else:
+        check_local_weights(name, revision)
     with loading(name):
         commit = None if Path(name).is_dir() else pinned_commit(name, revision)
         config = transformers.AutoConfig.from_pretrained(name, revision=commit, trust_remote_code=False)

@@ -108,7 +108,9 @@ class FeatureStore:
         return {name: entry.stamp for name, entry in self._entries.items()}
 
     def clashes(self, folder: Path, files: Mapping[str, Path]) -> list[str]:
-        """The names under which the store has another picture, from another folder. A copy has the same size.
+        """The names under which the store has another folder's pictures. A moved or copied folder has none.
+
+        It is known by the sizes of most of its files.
 
         Args:
             folder: Pictures that are to be added.
@@ -117,7 +119,8 @@ class FeatureStore:
         own = _folder_digest(folder)
         others = {name: entry.stamp for name, entry in self._entries.items() if entry.folder not in ("", own)}
         shared = [name for name, file in files.items() if name in others and file.exists()]
-        return [name for name in shared if not others[name].startswith(f"{files[name].stat().st_size}:")]
+        differing = [name for name in shared if not others[name].startswith(f"{files[name].stat().st_size}:")]
+        return differing if 2 * len(differing) > len(shared) else []
 
     def _find(self, name: object) -> _Entry | None:
         found = self._index.find(name) if isinstance(name, str) else None

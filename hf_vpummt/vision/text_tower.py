@@ -21,6 +21,7 @@ from tqdm import tqdm
 from ..errors import InputError
 from ..runtime.atomic import write_atomically
 from ..runtime.devices import choose_device, fast_dtype
+from .bundles import check_local_weights
 from .downloads import download_weights, loading, pinned_commit
 from .features import FeatureSpec
 from .store import file_stamp
@@ -130,6 +131,7 @@ class TextTower:
 
     @cached_property
     def _model(self) -> transformers.SiglipTextModel:
+        check_local_weights(self.name, self._spec.revision)
         with loading(self.name):
             if self._commit:
                 download_weights(self.name, self._commit)

@@ -68,6 +68,14 @@ def test_another_folders_picture_of_the_same_name_is_not_replaced(tmp_path, draw
     assert extract_features(other, tmp_path / "store", is_cache=True).fingerprint() != before
 
 
+def test_a_moved_folders_changed_picture_is_redone(tmp_path, draw, extract):
+    draw("a.png"), draw("b.png"), draw("c.png")
+    before = extract().fingerprint(["c"])
+    draw("c.png")
+    moved = (tmp_path / "pictures").rename(tmp_path / "moved")
+    assert extract_features(moved, tmp_path / "store").fingerprint(["c"]) != before
+
+
 def test_a_local_backbone_with_other_weights_is_refused(tmp_path, draw, backbones):
     backbone = shutil.copytree(backbones["dinov2"], tmp_path / "backbone")
     pictures = draw("first.png").parent

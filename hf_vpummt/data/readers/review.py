@@ -10,7 +10,7 @@ from dataclasses import replace
 from ...errors import InputError
 from ...text.cleaning import clean_text
 from .cells import as_text
-from .columns import language_column, table_languages
+from .columns import is_language_heading, language_column, table_languages
 from .tables import Table, heading_key
 
 logger = logging.getLogger(__name__)
@@ -68,10 +68,11 @@ def reviewed(table: Table) -> Table:
 def _check_unreviewed(table: Table) -> None:
     """A dictionary whose column of answers was renamed or removed must not pass for a list of known translations."""
     keys = set(map(heading_key, table.header))
-    if SUGGESTED in keys or {"probability", "count"} <= keys:
+    has_two_languages = sum(map(is_language_heading, table.header)) > 1
+    if has_two_languages and (SUGGESTED in keys or {"probability", "count"} <= keys):
         raise InputError(
             f"{table.place()}: holds the program's guesses, but no column headed `confirm or correct`; "
-            "head the answers so, or keep only the two languages' columns if every row is right"
+            f"head the answers so or, if every row is right, remove `probability` and any hidden `{SUGGESTED}`"
         )
 
 
