@@ -21,7 +21,7 @@ from torch import Tensor
 from hf_vpummt.data.corpora import Corpora
 from hf_vpummt.data.corpus import read_parallel
 from hf_vpummt.dictionary.entries import SURE
-from hf_vpummt.lexicon.calibration import SHORTLIST, CalibratedLexicon, Evidence
+from hf_vpummt.lexicon.calibration import SHORTLIST, WEIGHTS, CalibratedLexicon, Evidence
 from hf_vpummt.lexicon.stability import COMPARED_STEMS, agreement, sample, subset
 
 SIZES = 60, 500, 3_500, 14_500
@@ -56,7 +56,7 @@ KINDS = {
         settings([("zh", "ug"), ("en", "de-independent")], [(500, "all"), (3_500, "none")]),
     ),
     "grounded": ([], settings([("en", "ug")], [])),
-    "one-language": ([], settings([("ug",), ("de",)], [])),
+    "one-language": (settings([("ug",)], []), settings([("de",)], [])),
 }
 
 
@@ -117,15 +117,19 @@ def entries(run: Judged) -> tuple[Tensor, Tensor]:
     return probabilities[is_word], run.is_right.gather(1, best)[is_word]
 
 
-def fit(runs: list[Judged]) -> dict[str, float]:
-    """By Newton's method. A run counts by the root of its size, so that small ones are not drowned."""
-    names = list(runs[0].evidence.features)
-    inputs = torch.cat([torch.stack(list(run.evidence.features.values()), -1)[run.is_word] for run in runs]).double()
+def column(runs: list[Judged], name: str) -> Tensor:
+    return torch.cat([run.evidence.features[name][run.is_word] for run in runs]).double()
+
+
+def fit(runs: list[Judged], names: list[str]) -> dict[str, float]:
+    """These weights, by Newton's method. A run counts by the root of its size, so that small ones are not drowned."""
+    inputs = torch.stack([column(runs, name) for name in names], -1)
+    fixed = sum(weight * column(runs, name) for name, weight in WEIGHTS.items() if name not in names)
     targets = torch.cat([run.is_right[run.is_word] for run in runs]).double()
     shares = torch.cat([run.is_word.sum().rsqrt().expand(int(run.is_word.sum())) for run in runs]).double()
     weights = torch.zeros(len(names)).double()
     for _ in range(20):
-        chances = (inputs @ weights).sigmoid()
+        chances = (fixed + inputs @ weights).sigmoid()
         curvature = inputs.T * shares * chances * (1 - chances) @ inputs + RIDGE * torch.eye(len(names))
         weights += torch.linalg.solve(curvature, inputs.T @ (shares * (targets - chances)) - RIDGE * weights)
     return {name: round(weight, 2) for name, weight in zip(names, weights.tolist(), strict=True)}
@@ -171,7 +175,8 @@ def main() -> None:
     print("\nThe runs that were not fitted on:")
     print_bins([run for runs in held_out.values() for run in runs])
     if fitted:
-        print(f"\nFitted weights: {fit([run for runs in fitted.values() for run in runs])}")
+        names = [name for name in WEIGHTS if (name == "one language") == (args.kind == "one-language")]
+        print(f"\nFitted weights: {fit([run for runs in fitted.values() for run in runs], names)}")
 
 
 if __name__ == "__main__":

@@ -42,15 +42,15 @@ class Run(NamedTuple):
 
 
 SMALL = Run(2_000, "2,000 captions a language", ((6.3, 8.4),))
-MEDIUM = Run(3_500, "3,500 captions a language", ((9.9, 11.6),))
+MEDIUM = Run(3_500, "3,500 captions a language", ((9.9, 11.8),))
 FULL = Run(14_500, "14,500 captions a language, a quarter pictured", ((19.7, 21.2), (30.4, 31.1), (19.6, 23.9)))
 UNEQUAL = Run(3_534, "3,500 pictured captions in one language and 14,500 in the other", ((11.5, 15.3),))
-NO_PICTURES = Run(14_500, "14,500 captions and no pictures (a short run of an older recipe)", ((10.2, 12.4),))
-WITH_PICTURES = Run(14_500, "a quarter of them pictured", ((16.0, 17.0),))  # otherwise as `NO_PICTURES`
-NO_PAIRS = Run(0, "14,500 captions alone", ((20.8, 20.4),))  # otherwise as `SOME_PAIRS`
-SOME_PAIRS = Run(300, "14,500 captions and 300 translations", ((23.9, 22.9),))
-ALL_PAIRS = Run(29_000, "29,000 translated sentences", ((40.1, 36.3), (62.9, 60.2)))
-COMPARABLE = Run(725_000, "five captions a language for each of 29,000 pictures", ((22.9, 30.0),))
+NO_PICTURES = Run(14_500, "14,500 captions and no pictures, in five minutes", ((16.2, 18.4),))
+WITH_PICTURES = Run(14_500, "a quarter of them pictured", ((19.1, 20.5),))  # otherwise as `NO_PICTURES`
+NO_PAIRS = Run(0, "14,500 captions alone", ((21.3, 21.1),))  # otherwise as `SOME_PAIRS`
+SOME_PAIRS = Run(300, "14,500 captions and 300 translations", ((24.2, 23.8),))
+ALL_PAIRS = Run(29_000, "29,000 translated sentences", ((40.5, 36.8), (63.5, 61.2)))
+COMPARABLE = Run(725_000, "five captions a language for each of 29,000 pictures", ((25.0, 31.8),))
 
 LADDER = SMALL, MEDIUM, FULL
 

@@ -40,6 +40,7 @@ WEIGHTS = {
     "stability": 0.73,
     "score by size": 0.44,
     "score by stability": 1.54,
+    "one language": -0.82,
 }
 
 
@@ -82,11 +83,13 @@ class CalibratedLexicon:
         whole: Induced from all captions.
         halves: Induced from each half of them.
         captions: How many the smaller corpus has.
+        has_one_language: Whether the other's words come from a list, so that the right one may be lacking.
     """
 
     whole: Lexicon
     halves: Sequence[Lexicon]
     captions: int
+    has_one_language: bool = False
 
     @classmethod
     def induce(cls, corpora: Corpora) -> "CalibratedLexicon":
@@ -96,7 +99,7 @@ class CalibratedLexicon:
             corpora: As for `induce_lexicon`.
         """
         captions = min(len(set(side.texts)) for side in corpora.train if side)
-        return cls(induce_lexicon(corpora), induce_from_halves(corpora), captions)
+        return cls(induce_lexicon(corpora), induce_from_halves(corpora), captions, corpora.has_one_language)
 
     def flipped(self) -> "CalibratedLexicon":
         """The same, from the second language to the first. That must have captions."""
@@ -152,6 +155,7 @@ class CalibratedLexicon:
             "stability": torch.full_like(score, stability),
             "score by size": score * size,
             "score by stability": score * stability,
+            "one language": torch.full_like(score, float(self.has_one_language)),
         }
 
         ceilings = torch.tensor(SUREST_BY_VOTES)[votes.where(in_halves, len(self.halves))]

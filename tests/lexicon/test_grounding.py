@@ -3,6 +3,7 @@
 import json
 import shutil
 import zlib
+from dataclasses import replace
 
 import pytest
 import torch
@@ -18,6 +19,7 @@ from hf_vpummt.errors import InputError
 from hf_vpummt.hub.ancestry import ancestors_of
 from hf_vpummt.hub.card import build_card, updated
 from hf_vpummt.lexicon import one_language, picturable, synonyms
+from hf_vpummt.lexicon.calibration import CalibratedLexicon
 from hf_vpummt.lexicon.grounded import PicturedStems
 from hf_vpummt.lexicon.induction import induce_lexicon
 from hf_vpummt.translation.translator import Translator
@@ -123,6 +125,14 @@ def test_captions_in_one_language_are_enough_for_a_lexicon(captions, embedded, m
     assert corpora.languages == ["qaa", "en"]
     assert right_entries(induce_lexicon(corpora)) == len(MEANINGS)
     assert all(map(str.isascii, embedded))
+
+
+def test_a_lexicon_from_one_language_is_less_sure_on_the_same_evidence(captions, embedded, monkeypatch):
+    mono, store = captions
+    monkeypatch.setattr(one_language, "common_words", lambda _: [*OTHER_WORDS, *MEANINGS])
+    lexicon = CalibratedLexicon.induce(attached({"qaa": mono["qaa"]}, store))
+    as_if_two = replace(lexicon, has_one_language=False)
+    assert lexicon.candidates().probabilities.mean() < as_if_two.candidates().probabilities.mean()
 
 
 def test_the_command_writes_such_a_lexicon(captions, embedded, command):
