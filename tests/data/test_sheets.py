@@ -91,7 +91,7 @@ def test_a_changed_heading_lets_no_guess_through(write, read):
         assert read(write("a.csv", [f"en,de,probability,{heading},suggested", *rows]), ["en", "de"]) == [
             ("dog", "Hund")
         ]
-    for others in "probability,richtig?,suggested", "sure,richtig?,suggested", "probability,count,note":
+    for others in "probability,richtig?,suggested", "sure,richtig?,suggested":
         with pytest.raises(InputError, match="no column headed `confirm or correct`"):
             read(write("a.csv", [f"en,de,{others}", *rows]), ["en", "de"])
 

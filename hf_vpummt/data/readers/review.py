@@ -69,11 +69,13 @@ def _check_unreviewed(table: Table) -> None:
     """A dictionary whose column of answers was renamed or removed must not pass for a list of known translations."""
     keys = set(map(heading_key, table.header))
     has_two_languages = sum(map(is_language_heading, table.header)) > 1
-    if has_two_languages and (SUGGESTED in keys or {"probability", "count"} <= keys):
+    if has_two_languages and SUGGESTED in keys:
         raise InputError(
             f"{table.place()}: holds the program's guesses, but no column headed `confirm or correct`; "
-            f"head the answers so or, if every row is right, remove `probability` and any hidden `{SUGGESTED}`"
+            f"head the answers so. If every row is right, remove the `{SUGGESTED}` column, which a workbook hides"
         )
+    if {"probability", "count"} <= keys:  # Release 0.1.0's table, which was corrected in place. Stored runs have it.
+        logger.warning(f"{table.source}: has no `confirm or correct` column, so every row counts as right.")
 
 
 def _translation(guess: str, answer: str, original: str) -> str:
