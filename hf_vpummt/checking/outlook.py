@@ -43,7 +43,7 @@ class Run(NamedTuple):
 
 SMALL = Run(2_000, "2,000 captions a language", ((6.3, 8.4),))
 MEDIUM = Run(3_500, "3,500 captions a language", ((9.9, 11.8),))
-FULL = Run(14_500, "14,500 captions a language, a quarter pictured", ((19.7, 21.2), (30.4, 31.1), (19.6, 23.9)))
+FULL = Run(14_500, "14,500 captions a language, a quarter pictured", ((19.9, 20.9), (30.4, 31.1), (19.6, 23.9)))
 UNEQUAL = Run(3_534, "3,500 pictured captions in one language and 14,500 in the other", ((11.5, 15.3),))
 NO_PICTURES = Run(14_500, "14,500 captions and no pictures, in five minutes", ((16.2, 18.4),))
 WITH_PICTURES = Run(14_500, "a quarter of them pictured", ((19.1, 20.5),))  # otherwise as `NO_PICTURES`
