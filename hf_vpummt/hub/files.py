@@ -66,8 +66,11 @@ def shared_files(folder: Path) -> dict[str, Path | bytes]:
         folder: As `save_pretrained` wrote it. Any other file in it stays behind.
     """
     files: dict[str, Path | bytes] = {path.name: path for path in matching(folder, DOCUMENTS + WEIGHTS + OTHERS)}
-    for path in matching(folder, WEIGHTS + OTHERS):
+    for path in matching(folder, WEIGHTS):
         check_intact(path)
+    for path in matching(folder, OTHERS):
+        if path.suffix == ".json":
+            read_settings(path)
 
     has_local_backbone = False
     for path in matching(folder, SETTINGS):

@@ -21,7 +21,7 @@ from .objectives import NewCaptions, Practice
 from .rehearsal import invent_frames
 from .senses import SURE_COSINE, SUREST_COUNT, Sense, Verdict, choose_senses, redirect
 from .substitution import Substitution
-from .vocabulary import allow, grow_model, grow_tokenizer
+from .vocabulary import grow_model, grow_tokenizer
 from .words import Words, linked_words
 
 RECIPE = Path(__file__).with_name("recipe.yaml")
@@ -169,7 +169,7 @@ class Plan:
             redirect(self.model, self.words, wrong, lang, strength)
             trained = [sense for sense in senses.values() if sense.is_trained]
             self.is_taught[[sense.source[0] for sense in trained]] = True
-            allow(self.model, (token for sense in trained for token in sense.target), lang)
+            self.model.allow_tokens([token for sense in trained for token in sense.target], self.lesson.languages[lang])
         retaught = dict.fromkeys(self.words.pieces[stem] for stem in listed)
         self.tokenizer.set_terms(self.lesson.languages[1 - lang], retaught)
         return linked | listed
@@ -178,7 +178,8 @@ class Plan:
         parts = {}
         captions = [Sentences(self._encode(texts, lang)) for lang, texts in enumerate(self.lesson.captions)]
         for lang in 0, 1:
-            allow(self.model, torch.cat([captions[lang].tokens, Sentences(sentences[lang]).tokens]), lang)
+            tokens = torch.cat([captions[lang].tokens, Sentences(sentences[lang]).tokens])
+            self.model.allow_tokens(tokens, self.lesson.languages[lang])
         if count := max(map(len, captions)):
             steps = _steps(STEPS_FOR_A_CAPTION * count, CAPTION_STEPS)
             parts["captions"] = Part(steps, partial(NewCaptions, captions=captions), count >= ENOUGH_SENTENCES)

@@ -1,10 +1,9 @@
 """Give a lesson's new words tokens of their own. The old tokens keep their ids and their embeddings."""
 
 from collections import Counter
-from collections.abc import Iterable
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 from torch.nn.functional import normalize
 
 from ..configuration_vpummt import FORMAT_VERSION
@@ -83,19 +82,6 @@ def grow_model(model: VPUMMTForConditionalGeneration, tokenizer: VPUMMTTokenizer
         mixtures = (table[known[torch.randint(len(known), (len(new), MIXED_WORDS))]] - centre).sum(1)
         table[new] = centre + spread * normalize(mixtures + 0.5 * spread * normalize(torch.randn_like(mixtures)))
         embeddings.output_bias[lang, new] = embeddings.output_bias[lang, known].min().clamp(min=1)
-
-
-@torch.no_grad()
-def allow(model: VPUMMTForConditionalGeneration, tokens: Iterable[int] | Tensor, lang: int) -> None:
-    """Let a language write some tokens.
-
-    Args:
-        model: It is changed in place.
-        tokens: Their ids.
-        lang: The language's index.
-    """
-    ids = tokens if isinstance(tokens, Tensor) else torch.tensor(list(tokens), dtype=torch.long)
-    model.allow_tokens(ids, model.config.languages[lang])
 
 
 def _new_letters(reading: Reading, texts: list[str]) -> dict[str, int]:

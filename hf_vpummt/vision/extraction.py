@@ -45,14 +45,14 @@ def extract_features(
     device = choose_device(device)
     paths, missing = _locate(PictureFolder(pictures_dir), names)
     folder = Path(pictures_dir) if pictures_dir else None
-    has_store = Path(out, MANIFEST).exists()
-    if folder and has_store and not is_cache and (clashes := FeatureStore(out).clashes(folder, paths)):
+    earlier = FeatureStore(out) if Path(out, MANIFEST).exists() else None
+    if folder and earlier is not None and not is_cache and (clashes := earlier.clashes(folder, paths)):
         raise InputError(
             f"{paths[clashes[0]]}: {out} has another picture of this name, from another folder; "
             "extract a folder that holds both, or extract to a new store"
         )
     if specs is None:
-        specs = FeatureStore(out).specs if has_store else feature_specs()
+        specs = feature_specs() if earlier is None else earlier.specs
     with write_store(out, specs, folder) as writer:
         broken = _update(writer, PictureEncoder(writer.specs, device), paths)
         _report(Path(out, SKIPPED), [f"{name}: not found" for name in missing] + broken)
